@@ -1,0 +1,86 @@
+// Package catalog lists the bugs that spokeproof knows, as plain data.
+//
+// Spec labels, the CLI, the reports and the CI matrix are all derived from it.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Bug is one catalogue entry.
+type Bug struct {
+	// ID is the stable name by which specs, fixes, rules and docs find the bug.
+	ID string `json:"id"`
+	// Title states the symptom in one line.
+	Title string `json:"title"`
+	// Ticket is the upstream ticket, if one is known.
+	Ticket string `json:"ticket,omitempty"`
+	// Aliases are clones of Ticket.
+	Aliases []string `json:"aliases,omitempty"`
+	// Area is the product that has the bug.
+	Area string `json:"area"`
+	// Fix is the import path of the package that fixes it.
+	Fix string `json:"fix"`
+	// Upstream is true when real upstream code shows the bug, and false when a stand-in does.
+	Upstream bool `json:"upstream"`
+	// ShownBy names that code or stand-in.
+	ShownBy string `json:"shownBy"`
+	// Needs is the part of a fleet that the bug's specs use.
+	Needs Needs `json:"-"`
+}
+
+// Needs describes a fleet. The zero value is a hub with no nodes.
+type Needs struct {
+	// Spokes adds two spokes, and gives every cluster a node and a default StorageClass.
+	Spokes bool `json:"spokes"`
+	// Pipelines adds Tekton and Kueue, wired as MultiKueue. It implies Spokes.
+	Pipelines bool `json:"pipelines"`
+}
+
+// Union returns the smallest fleet that serves both n and other.
+func (n Needs) Union(other Needs) Needs {
+	pipelines := n.Pipelines || other.Pipelines
+	return Needs{Spokes: n.Spokes || other.Spokes || pipelines, Pipelines: pipelines}
+}
+
+// All returns every bug, in the order in which reports show them.
+func All() []Bug {
+	return []Bug{
+		PipelineNotOnSpoke(),
+		CloudResourcesLeak(),
+		StaleProvisionStatus(),
+	}
+}
+
+// Find returns the bug with the given id, ticket or alias, in any letter case.
+// Its error lists the valid names.
+func Find(name string) (Bug, error) {
+	var valid strings.Builder
+	for _, bug := range All() {
+		names := append([]string{bug.ID}, bug.tickets()...)
+		if slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
+			return bug, nil
+		}
+		valid.WriteString("\n  " + strings.Join(names, ", "))
+	}
+	return Bug{}, fmt.Errorf("no bug is called %q; the valid ids and tickets are:%s", name, &valid)
+}
+
+// Label returns the one spec label that selects exactly this bug.
+func (b Bug) Label() string { return "bug:" + b.ID }
+
+// Labels returns every label that the bug's specs carry, apart from their phase.
+func (b Bug) Labels() []string {
+	return slices.Concat([]string{b.Label()}, b.tickets(), []string{"area:" + b.Area})
+}
+
+func (b Bug) tickets() []string {
+	if b.Ticket == "" {
+		return nil
+	}
+	return append([]string{b.Ticket}, b.Aliases...)
+}
+
+const fixes = "github.com/spokeproof/spokeproof/framework/fixes/"
