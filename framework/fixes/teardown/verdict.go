@@ -1,0 +1,92 @@
+package teardown
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/spokeproof/spokeproof/framework/apis/hypershift"
+)
+
+// result judges the evidence. Nothing but HyperShift's own report counts as success.
+func (e *evidence) result() Result {
+	cleanup, message := e.judge()
+	return Result{Cleanup: cleanup, Message: message, Gone: e.clusterGone}
+}
+
+func (e *evidence) judge() (Cleanup, string) {
+	if e.cluster == nil {
+		return CleanupUnknown, "the cluster was not seen"
+	}
+	if verdict := e.verdict(); verdict != nil {
+		message := cmp.Or(verdict.Message, verdict.Reason)
+		switch {
+		case verdict.Status == metav1.ConditionTrue:
+			return CleanupFinished, message
+		case verdict.Reason == hypershift.ReasonSkipped:
+			return CleanupSkipped, message
+		default:
+			return CleanupTimedOut, message
+		}
+	}
+
+	reached := e.controlPlane != nil && hypershift.WantsCleanup(e.controlPlane)
+	if !e.asked && !reached && !hypershift.WantsCleanup(e.cluster) {
+		return CleanupNotRequested, "any volumes and load balancers of the guest stay where they are"
+	}
+	ended := e.finalized() || e.cluster.DeletionTimestamp != nil && e.controlPlaneAbsent()
+	if !ended {
+		return CleanupPending, cmp.Or(e.lastReport(), "the control plane has not reported yet")
+	}
+	// A request that predates this call may have been served by a control plane that it never saw.
+	unseen := e.controlPlane == nil && e.askedBefore
+	if e.controlPlaneAbsent() && !reached && !unseen && e.lastReport() == "" {
+		return CleanupMissed, "the control plane was gone before the request could reach it"
+	}
+
+	message := "teardown ended with no verdict to be seen"
+	if e.controlPlaneAbsent() {
+		message = "the control plane is gone and left no verdict"
+	}
+	if last := e.lastReport(); last != "" {
+		message += "; the last report was: " + last
+	}
+	return CleanupUnknown, message
+}
+
+// verdict prefers the control plane's word, because the cluster's is a copy that lags.
+func (e *evidence) verdict() *metav1.Condition {
+	return cmp.Or(e.controlPlaneVerdict, e.clusterVerdict)
+}
+
+// lastReport describes cleanup that is under way, and is empty before and after it.
+func (e *evidence) lastReport() string {
+	last := report(e.cluster, e.cluster.Status)
+	if e.controlPlane != nil && !e.blind {
+		last = cmp.Or(report(e.controlPlane, e.controlPlane.Status), last)
+	}
+	if last == nil || final(last) != nil {
+		return ""
+	}
+	return cmp.Or(last.Message, last.Reason)
+}
+
+// report returns an object's word on cleanup. On a live object that can only be a relic, as of a
+// restored backup, and Unknown is the operator's placeholder for no word at all.
+func report(obj metav1.Object, status hypershift.Status) *metav1.Condition {
+	condition := meta.FindStatusCondition(status.Conditions, hypershift.CloudResourcesDestroyed)
+	if obj.GetDeletionTimestamp() == nil || condition == nil || condition.Status == metav1.ConditionUnknown {
+		return nil
+	}
+	return condition
+}
+
+// final returns the report if it is one on which HyperShift lets the control plane go.
+func final(report *metav1.Condition) *metav1.Condition {
+	if report != nil && (report.Status == metav1.ConditionTrue ||
+		report.Reason == hypershift.ReasonSkipped || report.Reason == hypershift.ReasonTimedOut) {
+		return report
+	}
+	return nil
+}
