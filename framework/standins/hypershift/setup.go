@@ -1,0 +1,65 @@
+package hypershift
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/spokeproof/spokeproof/framework/standins/hypershift/internal/controlplane"
+	"github.com/spokeproof/spokeproof/framework/standins/hypershift/internal/csi"
+	"github.com/spokeproof/spokeproof/framework/standins/hypershift/internal/operator"
+)
+
+// Provisioner is the provisioner to name in a guest's StorageClass.
+const Provisioner = csi.Name
+
+// Options configures Setup.
+type Options struct {
+	// Name prefixes the controllers' names. Default: "hypershift".
+	Name string
+	// Guest returns the guest of a HostedCluster, or nil if it has none; its cleanup is then
+	// reported as skipped. Default: no cluster has a guest.
+	Guest func(cluster types.NamespacedName) *Guest
+	// SkipNamespaceWait lets a HostedCluster go once its control plane's namespace is terminating.
+	// Kubernetes needs five seconds or more to remove even an empty one. Default: wait, as upstream does.
+	SkipNamespaceWait bool
+	// Clock measures the ten minutes that cleanup is given. Default: the real one.
+	Clock clock.PassiveClock
+}
+
+// Guest is a guest cluster, or the share of a cluster that plays one.
+type Guest struct {
+	// Client reaches the guest. It must be uncached.
+	Client client.WithWatch
+	// Infra reaches the external infrastructure cluster, if the HostedCluster names a namespace on one.
+	Infra client.Client
+	// StorageClass is the class whose claims the CSI driver serves, on any platform.
+	StorageClass string
+	// Namespaces confines cleanup to those namespaces, and to the volumes of StorageClass.
+	// With nil it is cluster-wide, like upstream's, and deletes every claim in the cluster.
+	Namespaces *metav1.LabelSelector
+}
+
+// Setup adds the stand-ins to a manager of the management cluster.
+//
+// They serve the HostedClusters in the manager's cache, which must also cover those clusters'
+// control-plane namespaces. Every client's scheme must hold the hypershift and cdi types.
+func Setup(mgr manager.Manager, opts Options) error {
+	name := cmp.Or(opts.Name, "hypershift")
+	if opts.Clock == nil {
+		opts.Clock = clock.RealClock{}
+	}
+	if err := operator.Setup(mgr, name+"-operator", !opts.SkipNamespaceWait); err != nil {
+		return err
+	}
+	return controlplane.Setup(mgr, name+"-control-plane", opts.Clock, func(cluster types.NamespacedName) *controlplane.Guest {
+		if opts.Guest == nil {
+			return nil
+		}
+		return (*controlplane.Guest)(opts.Guest(cluster))
+	})
+}
