@@ -1,0 +1,131 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/supply"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
+	"github.com/spokeproof/spokeproof/framework/internal/closure"
+)
+
+// peerTimeout bounds the one question that is put to another spoke.
+const peerTimeout = 2 * time.Second
+
+var soon = reconcile.Result{RequeueAfter: 50 * time.Millisecond}
+
+// prepare gets the spoke ready for a run that it may win, and answers the check.
+func (s *Server) prepare(ctx context.Context, run *tekton.PipelineRun, clone, original *kueue.Workload) (reconcile.Result, error) {
+	key := client.ObjectKeyFromObject(clone)
+	outcome, err := s.supplier.Prepare(ctx, run, clone, s.elsewhere(original))
+	if errors.Is(err, supply.ErrRaced) {
+		return soon, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if state, reasons := verdict.Blocked, outcome.Blocked; len(reasons)+len(outcome.Waiting) > 0 {
+		if len(reasons) == 0 {
+			state, reasons = verdict.Waiting, outcome.Waiting
+		}
+		message := strings.Join(reasons, "; ")
+		age := s.post(key, state, message)
+		if err := s.answer(ctx, clone, pending, message); err != nil {
+			return reconcile.Result{}, err
+		}
+		return recheck(age), nil
+	}
+
+	s.Board.Gate.Lock()
+	s.post(key, verdict.Ready, "")
+	s.Board.Gate.Unlock()
+	if run, err = hubrun.Get(ctx, s.Hub, original); err != nil || run == nil {
+		return reconcile.Result{}, err
+	}
+	// A run that fails at once is gone from the spoke before complete could say why.
+	s.tell(ctx, run, outcome.Notices)
+	if err := s.answer(ctx, clone, ready, "The run's dependencies are in place"); err != nil {
+		if !apierrors.IsConflict(err) {
+			s.post(key, verdict.Blocked, "the admission check cannot be answered: "+err.Error())
+		}
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{}, nil
+}
+
+// complete gives the spoke that has won its claims, and whatever the hub has gained since.
+func (s *Server) complete(ctx context.Context, run *tekton.PipelineRun, clone *kueue.Workload) (reconcile.Result, error) {
+	outcome, err := s.supplier.Complete(ctx, run, clone)
+	s.tell(ctx, run, outcome.Notices)
+	if errors.Is(err, supply.ErrRaced) {
+		return soon, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	for _, reason := range outcome.Blocked {
+		s.Events.Record(ctx, run, corev1.EventTypeWarning, hubrun.ReasonBlocked, s.SpokeName+": "+reason)
+	}
+	// The check is still Pending only if it was added to the queue after the run was admitted.
+	if err := s.answer(ctx, clone, ready, "The run has already started"); err != nil {
+		return reconcile.Result{}, err
+	}
+	if outcome.Lacking || len(outcome.Blocked)+len(outcome.Waiting) > 0 {
+		return recheck(time.Since(meta.FindStatusCondition(clone.Status.Conditions, kueue.WorkloadQuotaReserved).LastTransitionTime.Time)), nil
+	}
+	s.supplied.Store(client.ObjectKeyFromObject(clone), clone.UID)
+	return reconcile.Result{}, nil
+}
+
+// recheck polls, more slowly as time passes. Watching instead would mean caching every ConfigMap
+// and Secret in the fleet, while the runs that poll are no more than the spoke's quota.
+func recheck(age time.Duration) reconcile.Result {
+	return reconcile.Result{RequeueAfter: min(max(age/4, 500*time.Millisecond), 15*time.Second)}
+}
+
+// elsewhere returns a search of the run's other nominated spokes.
+func (s *Server) elsewhere(original *kueue.Workload) supply.Search {
+	return func(ctx context.Context, ref closure.Ref) (string, error) {
+		ctx, cancel := context.WithTimeout(apiclient.Unlogged(ctx), peerTimeout)
+		defer cancel()
+		for _, name := range original.Status.NominatedClusterNames {
+			peer, known := s.Peer(name)
+			if !known && time.Since(s.started) < peerTimeout {
+				return "", fmt.Errorf("%s is still connecting: %w", name, supply.ErrRaced)
+			}
+			if name == s.SpokeName || peer == nil {
+				continue
+			}
+			object := &metav1.PartialObjectMetadata{}
+			object.SetGroupVersionKind(ref.Kind.GroupVersionKind())
+			if peer.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object) == nil && !supply.IsCopy(object) {
+				return name, nil
+			}
+		}
+		return "", nil
+	}
+}
+
+func (s *Server) tell(ctx context.Context, run *tekton.PipelineRun, notices []supply.Notice) {
+	for _, notice := range notices {
+		s.Events.Record(ctx, run, corev1.EventTypeWarning, notice.Reason, notice.Message)
+	}
+}
+
+func (s *Server) post(key client.ObjectKey, state verdict.State, message string) time.Duration {
+	return s.Board.Post(key, verdict.Verdict{Spoke: s.SpokeName, State: state, Message: message})
+}

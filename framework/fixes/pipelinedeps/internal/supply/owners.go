@@ -1,0 +1,126 @@
+package supply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/internal/closure"
+)
+
+// IsCopy reports whether we made an object and it still lives only for its runs.
+// Someone who takes its owners away, or gives it another, has made it the spoke's own.
+func IsCopy(object metav1.Object) bool {
+	owners := object.GetOwnerReferences()
+	foreign := func(o metav1.OwnerReference) bool { return !isWorkload(o) && !isLease(o) }
+	signed := func(e metav1.ManagedFieldsEntry) bool { return e.Manager == apiclient.FieldManager }
+	return len(owners) > 0 && !slices.ContainsFunc(owners, foreign) && slices.ContainsFunc(object.GetManagedFields(), signed)
+}
+
+func isWorkload(owner metav1.OwnerReference) bool {
+	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
+	return kind.Group == kueue.GroupVersion.Group && kind.Kind == "Workload"
+}
+
+// holder returns the owner that keeps a copy in the given namespace for as long as the run needs it.
+func (p *pass) holder(ctx context.Context, namespace string) (metav1.OwnerReference, error) {
+	if namespace != p.workload.Namespace {
+		return p.lease(ctx, namespace)
+	}
+	return metav1.OwnerReference{APIVersion: kueue.GroupVersion.String(), Kind: "Workload", Name: p.workload.Name, UID: p.workload.UID}, nil
+}
+
+func (p *pass) isMine(owner metav1.OwnerReference) bool {
+	return owner.UID == p.workload.UID || (isLease(owner) && owner.Name == leaseName(p.workload.UID))
+}
+
+// share adds this run to a copy's owners. If the garbage collector is deleting the copy, either this
+// comes first and saves it, or it is gone and the next pass creates it again.
+func (p *pass) share(ctx context.Context, ref closure.Ref, object *unstructured.Unstructured) error {
+	if slices.ContainsFunc(object.GetOwnerReferences(), p.isMine) {
+		return nil
+	}
+	holder, err := p.holder(ctx, ref.Namespace)
+	if err != nil {
+		return err
+	}
+	return p.setOwners(ctx, ref, object, "shared", append(object.GetOwnerReferences(), holder))
+}
+
+// release gives up this run's share in each copy that was seen.
+func (p *pass) release(ctx context.Context) error {
+	for ref, s := range p.seen {
+		if s.onSpoke == nil || !IsCopy(s.onSpoke) || s.onSpoke.GetDeletionTimestamp() != nil ||
+			!slices.ContainsFunc(s.onSpoke.GetOwnerReferences(), p.isMine) {
+			continue
+		}
+		var err error
+		if others := slices.DeleteFunc(s.onSpoke.GetOwnerReferences(), p.isMine); len(others) > 0 {
+			err = p.setOwners(ctx, ref, s.onSpoke, "released", others)
+		} else {
+			err = p.remove(ctx, ref, s.onSpoke)
+		}
+		if err != nil {
+			return p.blockOn(ctx, fmt.Errorf("%s: %w", ref, err))
+		}
+	}
+	return nil
+}
+
+func (p *pass) setOwners(ctx context.Context, ref closure.Ref, object *unstructured.Unstructured, action string, owners []metav1.OwnerReference) error {
+	patch := apiclient.Edit(apiclient.Op{Op: "add", Path: "/metadata/ownerReferences", Value: owners})
+	err := p.Spoke.Patch(apiclient.Unlogged(ctx), object, patch)
+	return p.wrote(ref, action, err, apierrors.IsConflict(err) || apierrors.IsNotFound(err))
+}
+
+// otherUsers names the other Workloads that own a copy and have not ended.
+func (p *pass) otherUsers(ctx context.Context, object *unstructured.Unstructured) ([]string, error) {
+	var users []string
+	for _, owner := range object.GetOwnerReferences() {
+		if p.isMine(owner) {
+			continue
+		}
+		key, uid := client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, owner.UID
+		var err error
+		if isLease(owner) {
+			key, uid, err = p.leaseHolder(ctx, key)
+		}
+		alive := false
+		if err == nil {
+			alive, err = p.alive(ctx, key, uid)
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("its users cannot be read on the spoke: %w", err)
+		}
+		// Another tenant's Workloads are not named to this one.
+		switch {
+		case alive && key.Namespace == p.run.Namespace:
+			users = append(users, key.Name)
+		case alive:
+			users = append(users, "(in another namespace)")
+		}
+	}
+	slices.Sort(users)
+	return slices.Compact(users), nil
+}
+
+func (s *Supplier) alive(ctx context.Context, key client.ObjectKey, uid types.UID) (bool, error) {
+	if key.Namespace == "" || key.Name == "" {
+		return false, nil
+	}
+	var workload kueue.Workload
+	if err := s.Spoke.Get(ctx, key, &workload); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	return workload.UID == uid && !hubrun.Ended(&workload), nil
+}

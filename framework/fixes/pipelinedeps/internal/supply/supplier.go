@@ -1,0 +1,165 @@
+// Package supply decides what one spoke lacks for one run, and puts it there.
+//
+// It holds no state and takes no lock. Each write has a precondition, and a lost race ends in
+// [ErrRaced], after which the caller starts again from fresh reads.
+package supply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/framework/internal/closure"
+)
+
+// ErrRaced says that an object changed between a read and the write that rested on it.
+var ErrRaced = errors.New("an object changed meanwhile")
+
+// The reasons of notices.
+const (
+	ReasonClaimCreated = "EmptyClaimCreated"
+	ReasonMissing      = "DependencyMissing"
+	ReasonNotChecked   = "DependencyNotChecked"
+	ReasonWithheld     = "DependencyWithheld"
+)
+
+// Policy is the admin's policy for one spoke.
+type Policy struct {
+	// Allows reports whether an object may be copied for a run in the given namespace.
+	Allows func(ref closure.Ref, runNamespace string) bool
+	// SharedNamespaces are those into which a definition may be copied for a run elsewhere.
+	SharedNamespaces []string
+}
+
+// Supplier supplies one spoke. Neither client may be cached: a run's copy must be at least as new
+// as the hub's object was when the run was created.
+type Supplier struct {
+	Hub, Spoke client.Client
+	SpokeName  string
+	Policy     Policy
+	// Wrote hears of each write to a copy.
+	Wrote func(kind, action string)
+}
+
+// Search returns the name of another spoke that has an object of its own, if there is one.
+type Search func(ctx context.Context, ref closure.Ref) (spoke string, err error)
+
+// Outcome is where a run stands on the spoke. Each reason names its object.
+type Outcome struct {
+	// Blocked are the reasons that will last until somebody acts.
+	Blocked []string
+	// Waiting are the reasons that will pass when other runs end.
+	Waiting []string
+	// Lacking is true if the run requires an object that exists nowhere yet.
+	Lacking bool
+	// Notices do not hold the run up, but its owner should hear them.
+	Notices []Notice
+}
+
+// Notice is the content of an event.
+type Notice struct{ Reason, Message string }
+
+// Prepare copies all that a run needs, apart from claims, to a spoke that may win it.
+// If anything stands in the way it copies nothing.
+func (s *Supplier) Prepare(ctx context.Context, run *tekton.PipelineRun, workload *kueue.Workload, elsewhere Search) (Outcome, error) {
+	p := &pass{Supplier: s, run: run, workload: workload, elsewhere: elsewhere}
+	steps, err := p.plan(ctx)
+	switch {
+	case err != nil:
+	case len(p.Blocked)+len(p.Waiting) > 0:
+		// Two runs that each kept one old copy while waiting for the other's would wait for ever.
+		err = p.release(ctx)
+	default:
+		err = p.apply(ctx, steps)
+	}
+	return p.Outcome, err
+}
+
+// Complete creates what the spoke still lacks for a run that it has won. It replaces nothing, and
+// follows the spoke's definitions, since the run is using them.
+func (s *Supplier) Complete(ctx context.Context, run *tekton.PipelineRun, workload *kueue.Workload) (Outcome, error) {
+	p := &pass{Supplier: s, run: run, workload: workload, started: true}
+	steps, err := p.plan(ctx)
+	if err == nil {
+		err = p.apply(ctx, steps)
+	}
+	return p.Outcome, err
+}
+
+// pass is one look at one run.
+type pass struct {
+	*Supplier
+	Outcome
+	run       *tekton.PipelineRun
+	workload  *kueue.Workload
+	started   bool
+	elsewhere Search
+	seen      map[closure.Ref]*sighting
+}
+
+// step is one planned write.
+type step struct {
+	ref closure.Ref
+	do  func(context.Context) error
+}
+
+func (p *pass) plan(ctx context.Context) ([]step, error) {
+	p.seen = map[closure.Ref]*sighting{}
+	tree, err := closure.Walk(ctx, closure.GetterFunc(p.effective), p.run)
+	if err != nil {
+		return nil, p.blockOn(ctx, err)
+	}
+	for _, node := range tree.Unknowns() {
+		p.notice(ReasonNotChecked, "Neither checked nor copied: %s", node)
+	}
+	var steps []step
+	for _, need := range tree.Needs() {
+		do, err := p.decide(ctx, need)
+		if err != nil {
+			if err := p.blockOn(ctx, fmt.Errorf("%s: %w", need.Ref, err)); err != nil {
+				return nil, err
+			}
+		} else if do != nil {
+			steps = append(steps, step{need.Ref, do})
+		}
+	}
+	return steps, nil
+}
+
+func (p *pass) apply(ctx context.Context, steps []step) error {
+	for _, s := range steps {
+		if err := s.do(ctx); err != nil {
+			// A run that has started gets as much as can be had.
+			if err := p.blockOn(ctx, fmt.Errorf("%s: %w", s.ref, err)); err != nil || !p.started {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// blockOn makes a failed request a reason to block. If it were only retried, a spoke whose webhook
+// is down would hold quota for ever, and the run would never say why.
+func (p *pass) blockOn(ctx context.Context, err error) error {
+	if errors.Is(err, ErrRaced) || errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	p.block("%v", err)
+	return nil
+}
+
+func (p *pass) block(format string, args ...any) {
+	p.Blocked = append(p.Blocked, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) wait(format string, args ...any) {
+	p.Waiting = append(p.Waiting, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) notice(reason, format string, args ...any) {
+	p.Notices = append(p.Notices, Notice{reason, fmt.Sprintf(format, args...)})
+}
