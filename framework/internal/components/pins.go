@@ -1,0 +1,82 @@
+package components
+
+import (
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/semver"
+
+	"github.com/spokeproof/spokeproof/internal/cachedir"
+)
+
+// The files are go.mod and go.sum under other names, because go:embed does not reach into a nested module.
+//
+//go:embed pins
+var pinFiles embed.FS
+
+// pins names one module graph under pins/.
+type pins string
+
+const (
+	// Kubernetes needs replace lines, which the project's own module must not have.
+	kubernetesPins pins = "kubernetes"
+	// The operators' graph matches the project's own, so that both share compiled packages.
+	operatorPins pins = "operators"
+	// KWOK needs a newer client-go than the others.
+	kwokPins pins = "kwok"
+)
+
+func (p pins) file(extension string) []byte {
+	data, err := pinFiles.ReadFile("pins/" + string(p) + extension)
+	if err != nil {
+		panic(err) // Every pins constant has both files, as a test checks.
+	}
+	return data
+}
+
+func (p pins) version(module string) string {
+	file, err := modfile.ParseLax("go.mod", p.file(".mod"), nil)
+	if err != nil {
+		panic(err)
+	}
+	for _, require := range file.Require {
+		if require.Mod.Path == module {
+			return require.Mod.Version
+		}
+	}
+	return ""
+}
+
+func (p pins) buildFlags() []string {
+	ldflags := "-ldflags=-s -w"
+	if p == operatorPins {
+		// Any compiler flag would end the sharing with the project's own build.
+		return []string{ldflags}
+	}
+	if version := p.version(kubernetesModule); version != "" {
+		major, minor, _ := strings.Cut(strings.TrimPrefix(semver.MajorMinor(version), "v"), ".")
+		const stamp = " -X k8s.io/component-base/version."
+		ldflags += stamp + "gitVersion=" + version + stamp + "gitMajor=" + major + stamp + "gitMinor=" + minor
+	}
+	return []string{ldflags, "-gcflags=k8s.io/...=-dwarf=false"}
+}
+
+// cacheDir is keyed by all that decides what is built, so an entry is never stale.
+func (p pins) cacheDir() (string, error) {
+	key := sha256.Sum256(fmt.Append(nil, p.file(".mod"), p.file(".sum"), p.buildFlags()))
+	return cachedir.Path("components", fmt.Sprintf("%s-%x", p, key[:6]))
+}
+
+func (p pins) writeModule(dir string) error {
+	for _, extension := range []string{".mod", ".sum"} {
+		if err := os.WriteFile(filepath.Join(dir, "go"+extension), p.file(extension), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package process
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+)
+
+// Daemon is a program that should run until it is stopped.
+type Daemon struct {
+	Name string
+	Path string
+	Args []string
+	// Env is the whole environment: nothing is inherited.
+	Env []string
+	// Log is the file that receives all output.
+	Log string
+}
+
+// Group runs daemons and reports those that end by themselves.
+type Group struct {
+	ctx     context.Context
+	stop    context.CancelFunc
+	died    func(error)
+	running sync.WaitGroup
+}
+
+// NewGroup returns an empty group. It calls died with the end of the log of each daemon that ends before Stop.
+func NewGroup(died func(error)) *Group {
+	ctx, stop := context.WithCancel(context.Background())
+	return &Group{ctx: ctx, stop: stop, died: died}
+}
+
+// Start starts a daemon.
+func (g *Group) Start(d Daemon) error {
+	if err := os.MkdirAll(filepath.Dir(d.Log), 0o700); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(d.Log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	cmd := exec.CommandContext(g.ctx, d.Path, d.Args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{}, d.Env...), log, log
+	exited, err := Start(cmd)
+	if err != nil {
+		return fmt.Errorf("starting %s: %w", d.Name, err)
+	}
+	g.running.Go(func() {
+		<-exited
+		if g.ctx.Err() == nil {
+			g.died(fmt.Errorf("%s died (%s); its log ends:\n%s", d.Name, cmd.ProcessState, TailFile(d.Log)))
+		}
+	})
+	return nil
+}
+
+// Stop kills the daemons and waits for them. Their state is thrown away, so none is given time to drain.
+func (g *Group) Stop() {
+	g.stop()
+	g.running.Wait()
+}
