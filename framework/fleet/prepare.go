@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/provider"
+	"github.com/spokeproof/spokeproof/framework/internal/provider/local"
+	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
+)
+
+// Prepare builds what [Up] would, and starts nothing.
+func Prepare(ctx context.Context, options Options) error {
+	_, err := prepare(ctx, options)
+	return err
+}
+
+func prepare(ctx context.Context, options Options) (provider.Plan, error) {
+	plan := provider.Plan{Needs: options.Needs.Union(options.Needs)}
+	progress := options.progress()
+	reason, err := choose(ctx, options.Provider, &plan)
+	if err != nil {
+		return plan, err
+	}
+	fmt.Fprintf(progress, "provider: %s (%s)\n", plan.Provider, reason)
+
+	store := components.Store{Progress: progress, NoBuild: options.NoBuild}
+	if err := supervisor.Providers[plan.Provider].Prepare(ctx, &plan, store, progress); err != nil {
+		return plan, err
+	}
+	if plan.Needs.Pipelines {
+		if plan.TektonConfig, err = store.Folder(ctx, components.TektonConfig); err != nil {
+			return plan, err
+		}
+		if plan.KueueConfig, err = store.Folder(ctx, components.KueueConfig); err != nil {
+			return plan, err
+		}
+	}
+	var versions []string
+	for _, program := range plan.Programs {
+		version := program.Name + " " + program.Version
+		if program.Source != components.Pinned {
+			version += " (from " + program.Source + ")"
+		}
+		versions = append(versions, version)
+	}
+	if len(versions) > 0 {
+		fmt.Fprintf(progress, "components: %s\n", strings.Join(versions, ", "))
+	}
+	return plan, nil
+}
+
+// choose sets the plan's provider and says why.
+func choose(_ context.Context, wanted string, plan *provider.Plan) (reason string, err error) {
+	switch wanted {
+	case local.Name, "auto", "":
+		plan.Provider = local.Name
+		return "as asked", nil
+	default:
+		return "", fmt.Errorf("no provider is called %q; the valid ones are auto, local and kind", wanted)
+	}
+}

@@ -1,0 +1,72 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
+)
+
+const cleanupTimeout = 5 * time.Minute
+
+// Supervise returns at once, unless [Up] started this process to own a fleet. Then it never returns.
+func Supervise() { supervisor.Main() }
+
+// Up builds what is missing, clears away fleets whose supervisor was killed, and starts a new fleet.
+// The context bounds the start only.
+func Up(ctx context.Context, options Options) (*Fleet, error) {
+	plan, err := prepare(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	progress := options.progress()
+	if _, err := supervisor.Running(ctx, progress); err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(progress, "starting %s\n", strings.Join(plan.ClusterNames(), ", "))
+	began := time.Now()
+	launched, err := supervisor.Launch(ctx, supervisor.State{Plan: plan, Keep: options.Keep})
+	if err != nil {
+		return nil, err
+	}
+	var f *Fleet
+	if err = launched.WaitReady(ctx, progress); err == nil {
+		f, err = Attach(string(launched.Dir))
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the fleet: %w", err), abandon(ctx, &Fleet{dir: launched.Dir, plan: plan}, options))
+	}
+	fmt.Fprintf(progress, "fleet ready in %.1fs\n", time.Since(began).Seconds())
+	return f, nil
+}
+
+func abandon(ctx context.Context, f *Fleet, options Options) error {
+	interrupted := ctx.Err() != nil
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	if options.FailureLogs != "" && !interrupted {
+		if err := f.ExportLogs(ctx, options.FailureLogs); err != nil {
+			fmt.Fprintf(options.progress(), "warning: some logs were not saved: %v\n", err)
+		}
+		fmt.Fprintf(options.progress(), "the components' logs are in %s\n", options.FailureLogs)
+	}
+	return f.Down(ctx)
+}
+
+// DownKept ends every kept fleet of this user's cache, clears away those whose supervisor was killed,
+// and returns how many it ended. Fleets of runs in progress stay.
+func DownKept(ctx context.Context, progress io.Writer) (int, error) {
+	running, err := supervisor.Running(ctx, Options{Progress: progress}.progress())
+	ended := 0
+	for _, dir := range running {
+		if state, stateErr := dir.State(); stateErr == nil && state.Keep {
+			err = errors.Join(err, dir.Stop(ctx))
+			ended++
+		}
+	}
+	return ended, err
+}

@@ -1,0 +1,92 @@
+// Package evidence records what happens on a fleet, and saves a failed spec's share of it.
+package evidence
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Change is one watch event.
+type Change struct {
+	Time    time.Time                  `json:"time"`
+	Cluster string                     `json:"cluster"`
+	Type    watch.EventType            `json:"type"`
+	Object  *unstructured.Unstructured `json:"object"`
+}
+
+// builtIn are the built-in resources whose changes are recorded. Secrets are never among them.
+var builtIn = []string{"namespaces", "pods", "persistentvolumeclaims", "persistentvolumes", "configmaps", "services"}
+
+// Recorder appends the changes of all clusters to one file, a JSON line each.
+// A fleet has one, so that specs need no watches of their own and miss nothing that came before they looked.
+type Recorder struct {
+	mu     sync.Mutex
+	file   *os.File
+	failed func(error)
+}
+
+// NewRecorder creates the file. It calls failed if a change cannot be written.
+func NewRecorder(path string, failed func(error)) (*Recorder, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	return &Recorder{file: file, failed: failed}, err
+}
+
+// Watch records the built-in and the given resources of a cluster until ctx ends. It returns once it is watching.
+func (r *Recorder) Watch(ctx context.Context, cluster string, config *rest.Config, resources []schema.GroupVersionResource) error {
+	server, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	for _, resource := range builtIn {
+		resources = append(resources, corev1.SchemeGroupVersion.WithResource(resource))
+	}
+	factory := dynamicinformer.NewDynamicSharedInformerFactory(server, 0)
+	for _, resource := range resources {
+		_, err := factory.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { r.record(cluster, watch.Added, object) },
+			UpdateFunc: func(_, object any) { r.record(cluster, watch.Modified, object) },
+			DeleteFunc: func(object any) { r.record(cluster, watch.Deleted, object) },
+		})
+		if err != nil {
+			return err
+		}
+	}
+	factory.Start(ctx.Done())
+	for resource, synced := range factory.WaitForCacheSync(ctx.Done()) {
+		if !synced {
+			return fmt.Errorf("watching %s: %w", resource.Resource, context.Cause(ctx))
+		}
+	}
+	return nil
+}
+
+func (r *Recorder) record(cluster string, event watch.EventType, received any) {
+	if missed, ok := received.(cache.DeletedFinalStateUnknown); ok {
+		received = missed.Obj
+	}
+	object, ok := received.(*unstructured.Unstructured)
+	if !ok {
+		return
+	}
+	object = object.DeepCopy()
+	object.SetManagedFields(nil)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := json.NewEncoder(r.file).Encode(Change{Time: time.Now().UTC(), Cluster: cluster, Type: event, Object: object}); err != nil {
+		r.failed(fmt.Errorf("recording the timeline: %w", err))
+	}
+}

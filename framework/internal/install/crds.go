@@ -1,0 +1,102 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/fixtures"
+	"github.com/spokeproof/spokeproof/framework/internal/kube"
+)
+
+const crdKind = "CustomResourceDefinition"
+
+// CRD is a definition to install.
+type CRD = apiextensionsv1.CustomResourceDefinition
+
+// ReadCRDs returns the fake CRDs and upstream's. Each serves only its storage version and has no
+// descriptions: the API server then needs no conversion webhook, and a fraction of the time and memory.
+func ReadCRDs(ctx context.Context, upstream Upstream) ([]*CRD, error) {
+	objects, err := readFiles(ctx, fixtures.FS(), "crds/*.yaml")
+	if err != nil {
+		return nil, fmt.Errorf("reading the fake CRDs: %w", err)
+	}
+	var crds []*CRD
+	for _, object := range append(objects, upstream.CRDs...) {
+		crd := &CRD{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd); err != nil {
+			return nil, fmt.Errorf("CRD %s: %w", object.GetName(), err)
+		}
+		for _, version := range crd.Spec.Versions {
+			if version.Storage {
+				dropDescriptions(version.Schema.OpenAPIV3Schema)
+				crd.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{version}
+			}
+		}
+		// Kueue does not start until it has written its CA into a conversion webhook, so that stays.
+		// With one version it is never called, and the address cannot resolve.
+		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Webhook != nil {
+			conversion.Webhook.ClientConfig = &apiextensionsv1.WebhookClientConfig{URL: ptr.To("https://conversion.invalid")}
+		}
+		crds = append(crds, crd)
+	}
+	return crds, nil
+}
+
+func dropDescriptions(props *apiextensionsv1.JSONSchemaProps) {
+	if props == nil {
+		return
+	}
+	props.Description = ""
+	for name, property := range props.Properties {
+		dropDescriptions(&property)
+		props.Properties[name] = property
+	}
+	if props.Items != nil {
+		dropDescriptions(props.Items.Schema)
+	}
+	if props.AdditionalProperties != nil {
+		dropDescriptions(props.AdditionalProperties.Schema)
+	}
+}
+
+// CreateCRDs creates copies of the CRDs and waits until clients can discover them.
+func CreateCRDs(ctx context.Context, c client.Client, crds []*CRD) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, crd := range crds {
+		group.Go(func() error {
+			crd := crd.DeepCopy()
+			if err := Create(ctx, c, crd); err != nil {
+				return err
+			}
+			return kube.Until(ctx, "CRD "+crd.Name, func(ctx context.Context) error { return served(ctx, c, crd) })
+		})
+	}
+	return group.Wait()
+}
+
+func served(ctx context.Context, c client.Client, crd *CRD) error {
+	if !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+		if err := c.Get(ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
+			return err
+		}
+	}
+	if !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+		return errors.New("not established")
+	}
+	_, err := c.RESTMapper().RESTMapping(GroupKind(crd), crd.Spec.Versions[0].Name)
+	return err
+}
+
+// GroupKind returns the kind that a CRD defines.
+func GroupKind(crd *CRD) schema.GroupKind {
+	return schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+}

@@ -1,0 +1,92 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	admission "k8s.io/api/admissionregistration/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
+
+	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/marks"
+)
+
+const policyName = "spokeproof-queue-pipelineruns"
+
+// Queueing makes each new PipelineRun of a queued namespace wait for Kueue, as tekton-kueue's webhook does.
+// On the hub it also hands the run to MultiKueue, so that the hub's Tekton ignores it.
+func Queueing(ctx context.Context, c client.Client, hub bool) error {
+	probe := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name:   "spokeproof-probe",
+		Labels: map[string]string{marks.QueueLabel: "probe"},
+	}}
+	err := Create(ctx, c,
+		queueingPolicy(hub),
+		&admission.MutatingAdmissionPolicyBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: policyName},
+			Spec:       admission.MutatingAdmissionPolicyBindingSpec{PolicyName: policyName},
+		},
+		&kueue.ResourceFlavor{ObjectMeta: metav1.ObjectMeta{Name: marks.Flavor}},
+		probe,
+	)
+	if err != nil {
+		return err
+	}
+	// A policy takes effect a moment after it is stored.
+	return kube.Until(ctx, "the queueing policy", func(ctx context.Context) error {
+		run := probeRun(probe.Name)
+		if err := c.Create(ctx, run, client.DryRunAll); err != nil {
+			return err
+		}
+		if !run.IsPending() {
+			return errors.New("a PipelineRun was not made Pending")
+		}
+		return nil
+	})
+}
+
+func queueingPolicy(hub bool) *admission.MutatingAdmissionPolicy {
+	patches := []string{
+		`has(object.metadata.labels) ? [] : [JSONPatch{op: "add", path: "/metadata/labels", value: {}}]`,
+		fmt.Sprintf(`has(object.metadata.labels) && %[1]q in object.metadata.labels ? [] : [JSONPatch{op: "add",
+			path: "/metadata/labels/" + jsonpatch.escapeKey(%[1]q), value: namespaceObject.metadata.labels[%[2]q]}]`,
+			kueueconstants.QueueLabel, marks.QueueLabel),
+		`[JSONPatch{op: "add", path: "/spec/status", value: "PipelineRunPending"}]`,
+	}
+	if hub {
+		patches = append(patches, fmt.Sprintf(`[JSONPatch{op: "add", path: "/spec/managedBy", value: %q}]`, kueue.MultiKueueControllerName))
+	}
+	policy := &admission.MutatingAdmissionPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: policyName},
+		Spec: admission.MutatingAdmissionPolicySpec{
+			ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
+			MatchConstraints: &admission.MatchResources{
+				NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+					{Key: marks.QueueLabel, Operator: metav1.LabelSelectorOpExists},
+				}},
+				ResourceRules: []admission.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
+					Operations: []admissionv1.OperationType{admissionv1.Create},
+					Rule:       admissionv1.Rule{APIGroups: []string{"tekton.dev"}, APIVersions: []string{"v1"}, Resources: []string{"pipelineruns"}},
+				}}},
+			},
+			// A nested pipeline's run is covered by its parent's quota.
+			MatchConditions: []admission.MatchCondition{{
+				Name:       "not-nested",
+				Expression: `!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, o.kind == "PipelineRun")`,
+			}},
+		},
+	}
+	for _, patch := range patches {
+		policy.Spec.Mutations = append(policy.Spec.Mutations, admission.Mutation{
+			PatchType: admission.PatchTypeJSONPatch,
+			JSONPatch: &admission.JSONPatch{Expression: patch},
+		})
+	}
+	return policy
+}

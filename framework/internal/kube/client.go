@@ -1,0 +1,79 @@
+// Package kube connects to the clusters of a fleet.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/spokeproof/spokeproof/framework/internal/scheme"
+)
+
+const pollInterval = 100 * time.Millisecond
+
+// Unthrottled returns a copy of config with no client-side rate limit and no printed warnings.
+func Unthrottled(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	return config
+}
+
+// NewClient returns an uncached client that knows every type of a fleet.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	return client.NewWithWatch(config, client.Options{Scheme: scheme.Scheme})
+}
+
+// ManagerOptions are for a manager that shares its process with others and opens no listener.
+// With no namespace, it watches all.
+func ManagerOptions(namespaces ...string) manager.Options {
+	options := manager.Options{
+		Scheme:     scheme.Scheme,
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Controller: ctrlconfig.Controller{SkipNameValidation: ptr.To(true)},
+	}
+	if len(namespaces) > 0 {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{}
+	}
+	for _, namespace := range namespaces {
+		options.Cache.DefaultNamespaces[namespace] = cache.Config{}
+	}
+	return options
+}
+
+// WaitReady waits until the API server reports that it is ready.
+func WaitReady(ctx context.Context, config *rest.Config) error {
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	return Until(ctx, "the API server", func(ctx context.Context) error {
+		return server.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+	})
+}
+
+// Until calls check until it succeeds. If ctx ends first, the error names what was awaited and its last state.
+func Until(ctx context.Context, what string, check func(context.Context) error) error {
+	var last error
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		err := check(ctx)
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for %s: %w; last: %w", what, context.Cause(ctx), last)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+// Package local runs each cluster as plain processes on loopback. It needs no root and no container engine.
+// Its nodes are KWOK's: pods are scheduled, and nothing in them executes.
+package local
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/install"
+	"github.com/spokeproof/spokeproof/framework/internal/provider"
+	"github.com/spokeproof/spokeproof/framework/internal/simulate"
+	"github.com/spokeproof/spokeproof/internal/process"
+)
+
+// Name selects this provider.
+const Name = "local"
+
+// Provider is the local provider.
+type Provider struct{}
+
+// Prepare builds only the programs that the plan's needs call for.
+func (Provider) Prepare(ctx context.Context, plan *provider.Plan, store components.Store, _ io.Writer) (err error) {
+	programs := []components.Program{components.Etcd, components.APIServer, components.ControllerManager}
+	if plan.Needs.Spokes {
+		programs = append(programs, components.Scheduler, components.KWOK)
+	}
+	if plan.Needs.Pipelines {
+		programs = append(programs, components.TektonController, components.TektonWebhook, components.TektonResolvers, components.Kueue)
+	}
+	if plan.Programs, err = store.Programs(ctx, programs...); err != nil || !plan.Needs.Spokes {
+		return err
+	}
+	plan.KWOKStages, err = store.Folder(ctx, components.KWOKStages)
+	return err
+}
+
+// Cluster returns the handle of a cluster.
+func (Provider) Cluster(site provider.Site) provider.Cluster {
+	c := &cluster{daemons: process.NewGroup(site.Died)}
+	c.Base = provider.Base{Site: site, Self: c}
+	return c
+}
+
+type cluster struct {
+	provider.Base
+	daemons *process.Group
+	ports   ports
+	pki     *pki
+}
+
+func (c *cluster) PeerConfig() *rest.Config { return c.Config }
+
+func (c *cluster) Start(ctx context.Context, upstream install.Upstream) error {
+	// The controller manager starts after the CRDs, or its garbage collector would ignore them for 30 s.
+	if err := c.startControllerManager(); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if c.Plan.Needs.Spokes {
+		group.Go(func() error { return c.startNode(ctx) })
+	}
+	if c.Plan.Needs.Pipelines {
+		group.Go(func() error { return c.startTekton(ctx, upstream.Tekton) })
+		group.Go(func() error { return c.startKueue(ctx, upstream.Kueue) })
+	}
+	return group.Wait()
+}
+
+func (c *cluster) AddControllers(mgr manager.Manager) error {
+	if !c.Plan.Needs.Spokes {
+		return nil
+	}
+	if err := simulate.AddVolumes(mgr); err != nil || !c.Plan.Needs.Pipelines {
+		return err
+	}
+	return simulate.AddSteps(mgr)
+}
+
+func (c *cluster) ExportLogs(_ context.Context, dest string) error {
+	err := os.CopyFS(dest, os.DirFS(c.path("logs")))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (c *cluster) Destroy(context.Context) error {
+	c.daemons.Stop()
+	c.ports.release()
+	return nil
+}
+
+func (c *cluster) path(elem ...string) string { return filepath.Join(c.Dir, filepath.Join(elem...)) }
+
+func (c *cluster) run(program components.Program, env []string, args ...string) error {
+	return c.daemons.Start(process.Daemon{
+		Name: program.Name + " on " + c.Name,
+		Path: c.Plan.Programs.Path(program),
+		Args: args,
+		// With a home of its own, no program reads the user's kubeconfig or registry credentials.
+		Env: append(env, "HOME="+c.Dir, "TMPDIR="+c.Dir, "KUBECONFIG="+c.GetKubeconfig()),
+		Log: c.path("logs", program.Name+".log"),
+	})
+}

@@ -1,0 +1,78 @@
+// Package provider is the boundary between a fleet and the way in which its clusters run.
+package provider
+
+import (
+	"context"
+	"io"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/e2e-framework/support"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/install"
+)
+
+// ShellImage has a shell and the usual small commands. Every node has it, and no registry does.
+const ShellImage = "spokeproof.invalid/shell:v1"
+
+// Provider makes the clusters of fleets.
+type Provider interface {
+	// Prepare builds what the plan's fleet needs, and records it in the plan. It starts nothing.
+	Prepare(ctx context.Context, plan *Plan, store components.Store, progress io.Writer) error
+	// Cluster returns the handle of a cluster, which need not exist yet. ExportLogs and Destroy
+	// also work on a cluster that another process created.
+	Cluster(site Site) Cluster
+}
+
+// Cluster is one cluster. Create starts its API server; the other steps follow in the order below.
+type Cluster interface {
+	support.E2EClusterProvider
+
+	// PeerConfig is how the controllers of other clusters reach this one.
+	PeerConfig() *rest.Config
+	// Start runs the rest of the cluster, and Tekton and Kueue if the plan needs them.
+	// The CRDs are installed by then. It returns when the webhooks answer.
+	Start(ctx context.Context, upstream install.Upstream) error
+	// AddControllers adds what the provider runs inside the supervisor.
+	AddControllers(mgr manager.Manager) error
+}
+
+// Plan is all that is decided about a fleet before it starts. It is stored in fleet.json.
+type Plan struct {
+	Provider string        `json:"provider"`
+	Needs    catalog.Needs `json:"needs"`
+	// RunsPods is true if containers really execute.
+	RunsPods bool           `json:"runsPods"`
+	Programs components.Set `json:"programs"`
+	// TektonConfig and KueueConfig are the folders of upstream's manifests.
+	TektonConfig string `json:"tektonConfig,omitempty"`
+	KueueConfig  string `json:"kueueConfig,omitempty"`
+	// KWOKStages is the folder of the stages that move simulated nodes and pods.
+	KWOKStages string `json:"kwokStages,omitempty"`
+}
+
+// ClusterNames returns the hub's name, then the spokes'.
+func (p Plan) ClusterNames() []string {
+	if p.Needs.Spokes {
+		return []string{install.HubName, "spoke-1", "spoke-2"}
+	}
+	return []string{install.HubName}
+}
+
+// Site is a cluster's place in its fleet.
+type Site struct {
+	Plan Plan
+	// FleetID is unique on the machine.
+	FleetID string
+	// Name is the cluster's name within the fleet.
+	Name string
+	// Dir is the cluster's private folder.
+	Dir string
+	// Died is told of a component that ends by itself.
+	Died func(error)
+}
+
+// IsHub reports whether the cluster is its fleet's hub.
+func (s Site) IsHub() bool { return s.Name == install.HubName }
