@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spokeproof/spokeproof/internal/process"
+	"github.com/spokeproof/spokeproof/internal/runner"
+)
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [BUG...]",
+		Short: "Start a fleet, reproduce each bug on it and prove its fix",
+		Long: `Start a fleet, reproduce each bug on it and prove its fix.
+
+A BUG is an id or a ticket from "spokeproof list". Components that the cache lacks are built first,
+which needs Go. Reports, and the evidence of failed specs, go to $ARTIFACTS (default _artifacts).`,
+		Example: `  spokeproof run OCPBUGS-28763
+  spokeproof run --label-filter 'phase:reproduce && area:tekton'
+  spokeproof run -f pipeline.yaml -f pipelinerun.yaml`,
+	}
+	var (
+		options  runner.Options
+		provider = providerFlag(cmd)
+		fixes    = newChoice("on", "off")
+		flags    = cmd.Flags()
+	)
+	flags.StringVar(&options.LabelFilter, "label-filter", "", "run only the specs that match this Ginkgo label filter")
+	flags.StringArrayVarP(&options.Files, "file", "f", nil, "run the PipelineRuns of this Tekton file in place of the specs; repeatable")
+	flags.Var(fixes, "fixes", "off leaves the fixes out, so that every fix spec fails")
+	flags.BoolVar(&options.Keep, "keep", false, `leave the fleet running until "spokeproof down"`)
+	flags.IntVar(&options.Procs, "procs", 0, "how many specs run at once (default: three for each core, at most 8)")
+	flags.Int64Var(&options.Seed, "seed", 0, "repeat the order of an earlier run (default: random)")
+	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "print each spec and its steps")
+	withParent := flags.Bool("stop-with-parent", false, "stop if the process that started this one ends, as a killed make does")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		if *withParent {
+			ctx = process.UntilOrphaned(ctx)
+		}
+		options.Bugs, options.Provider, options.Fixes, options.Progress = args, provider.value, fixes.value, cmd.ErrOrStderr()
+		result, err := runner.Run(ctx, options)
+		if result != nil {
+			fmt.Fprint(cmd.OutOrStdout(), "\n"+result.Summary.Text())
+		}
+		if err == nil && !result.Passed {
+			return errFound
+		}
+		return err
+	}
+	return cmd
+}

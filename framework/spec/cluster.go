@@ -1,0 +1,76 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/framework/internal/evidence"
+)
+
+// Cluster is a cluster as one spec sees it.
+type Cluster struct {
+	*fleet.Cluster
+
+	timeline *evidence.Timeline
+}
+
+// Create creates the objects, and deletes them when the spec ends.
+func (c *Cluster) Create(ctx context.Context, objects ...client.Object) {
+	ginkgo.GinkgoHelper()
+	for _, object := range objects {
+		gomega.Expect(c.Client.Create(ctx, object)).To(gomega.Succeed(), "creating %s", c.describe(object))
+		made, uid := blank(object), object.GetUID()
+		ginkgo.DeferCleanup(func(ctx context.Context) error {
+			err := c.Client.Delete(ctx, made, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+			// A conflict means that the name now belongs to an object which this spec did not make.
+			if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+				return nil
+			}
+			return err
+		})
+	}
+}
+
+// Object returns a function for Eventually, which reads the object of that kind and name.
+func (c *Cluster) Object(object client.Object) func(context.Context) (Observed, error) {
+	return func(ctx context.Context) (Observed, error) {
+		observed, latest := Observed{name: c.describe(object)}, blank(object)
+		err := c.Client.Get(ctx, client.ObjectKeyFromObject(object), latest)
+		if err == nil {
+			observed.Object = latest
+		}
+		return observed, client.IgnoreNotFound(err)
+	}
+}
+
+// Get returns the present state of the object of that kind and name, which must exist.
+func Get[T client.Object](ctx context.Context, cluster *Cluster, object T) T {
+	ginkgo.GinkgoHelper()
+	latest := blank(object)
+	gomega.Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), latest)).To(gomega.Succeed(), "reading %s", cluster.describe(object))
+	return latest
+}
+
+// blank returns a new object with only the kind and name of the given one.
+// Reading into a used object would keep fields that the server has since dropped.
+func blank[T client.Object](object T) T {
+	fresh, _ := reflect.TypeAssert[T](reflect.New(reflect.TypeOf(object).Elem()))
+	fresh.GetObjectKind().SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
+	fresh.SetNamespace(object.GetNamespace())
+	fresh.SetName(object.GetName())
+	return fresh
+}
+
+func (c *Cluster) describe(object client.Object) string {
+	kind, _ := c.Client.GroupVersionKindFor(object)
+	return fmt.Sprintf("%s %s on %s", kind.Kind, klog.KObj(object), c.Name)
+}

@@ -1,0 +1,70 @@
+package spec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/spokeproof/spokeproof/framework/internal/evidence"
+	"github.com/spokeproof/spokeproof/internal/suite"
+)
+
+const (
+	evidenceTimeout = 2 * time.Minute
+	printedChanges  = 6
+)
+
+// saveEvidence saves all that it can. What it cannot is reported beside the spec's own failure, not in its place.
+func (s *Scope) saveEvidence(ctx context.Context) {
+	dir, err := suite.Current().Artifacts.Spec(ginkgo.CurrentSpecReport().FullText())
+	if err != nil {
+		ginkgo.AddReportEntry("No evidence was saved", err.Error())
+		return
+	}
+	changes, err := s.timeline.Changes()
+	err = errors.Join(err, evidence.WriteTimeline(dir, changes), s.Fleet.ExportLogs(ctx, dir))
+	for _, cluster := range s.Clusters() {
+		err = errors.Join(err, evidence.Dump(ctx, filepath.Join(dir, cluster.Name), cluster.Name, cluster.Config, s.timeline))
+	}
+	described := evidence.Describe(changes)
+	ginkgo.AddReportEntry("The timeline ends", strings.Join(described[max(0, len(described)-printedChanges):], ""))
+	ginkgo.AddReportEntry("Evidence", dir)
+	if err != nil {
+		ginkgo.AddReportEntry("Some evidence is missing", err.Error())
+	}
+}
+
+var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+
+// imagesArePulled spares a spec from waiting on a pod that will never start.
+func (s *Scope) imagesArePulled() error {
+	changes, err := s.timeline.Changes()
+	if err != nil {
+		return err
+	}
+	unchecked := changes[s.checked:]
+	s.checked = len(changes)
+	for _, change := range unchecked {
+		if change.Object.GetKind() != "Pod" {
+			continue
+		}
+		var pod corev1.Pod
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(change.Object.Object, &pod); err != nil {
+			return err
+		}
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			if waiting := container.State.Waiting; waiting != nil && slices.Contains(pullFailures, waiting.Reason) {
+				return fmt.Errorf("%s cannot pull image %q for pod %s/%s: %s", change.Cluster, container.Image, pod.Namespace, pod.Name, waiting.Message)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+// Package fleettest gives the Go tests of one package a fleet.
+package fleettest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/suite"
+)
+
+var (
+	options = fleet.Options{Provider: "local", Progress: os.Stderr}
+	shared  struct {
+		once     sync.Once
+		skip     string
+		fleet    *fleet.Fleet
+		attached bool
+		err      error
+	}
+)
+
+// Main is the whole of a package's TestMain. The fleet starts when a test first asks for it.
+func Main(m *testing.M, needs catalog.Needs) {
+	fleet.Supervise()
+	options.Needs, options.NoBuild = needs, os.Getenv(suite.BuildVariable) == ""
+	code := m.Run()
+	if shared.fleet != nil {
+		err := shared.fleet.Err()
+		if !shared.attached {
+			err = errors.Join(err, shared.fleet.Down(context.Background()))
+		}
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// Fleet returns the package's fleet. With a cold cache it skips the test, unless building is allowed.
+func Fleet(t testing.TB) *fleet.Fleet {
+	t.Helper()
+	shared.once.Do(func() {
+		if shared.skip = suite.SkipReason(t.Context(), options); shared.skip != "" {
+			fmt.Fprintln(os.Stderr, shared.skip)
+			return
+		}
+		shared.fleet, shared.attached, shared.err = suite.UpOrAttach(t.Context(), options)
+	})
+	if shared.skip != "" {
+		t.Skip(shared.skip)
+	}
+	if shared.err != nil {
+		t.Fatal(shared.err)
+	}
+	return shared.fleet
+}
+
+// Namespace creates a namespace of one new name on each cluster, and deletes it after the test.
+func Namespace(t testing.TB, clusters ...*fleet.Cluster) string {
+	t.Helper()
+	name := "test-" + rand.String(8)
+	for _, cluster := range clusters {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if err := cluster.Client.Create(t.Context(), namespace); err != nil {
+			t.Fatalf("creating a namespace on %s: %v", cluster.Name, err)
+		}
+		t.Cleanup(func() {
+			if err := cluster.Client.Delete(context.WithoutCancel(t.Context()), namespace); client.IgnoreNotFound(err) != nil {
+				t.Errorf("deleting namespace %s on %s: %v", name, cluster.Name, err)
+			}
+		})
+	}
+	return name
+}

@@ -1,0 +1,19 @@
+// Package labels holds the spec labels that do not come from a catalogue entry.
+package labels
+
+// The phases, of which each spec has exactly one.
+const (
+	Reproduce = "phase:reproduce"
+	Fix       = "phase:fix"
+	Control   = "phase:control"
+)
+
+const (
+	// NeedsPods marks a spec that only real nodes can prove.
+	NeedsPods = "needs:pods"
+	// Files marks the specs that run a user's own files.
+	Files = "files"
+)
+
+// SymptomPrefix starts the failure of a fix spec that saw its bug, and tells that from any other failure.
+const SymptomPrefix = "The bug shows: "

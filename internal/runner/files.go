@@ -1,0 +1,5 @@
+package runner
+
+import "context"
+
+func useFiles(context.Context, *Options) error { return nil }

@@ -1,0 +1,121 @@
+// Package runner is spokeproof run: it selects specs, opens a stage, runs them in parallel and reads their report.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/artifacts"
+	"github.com/spokeproof/spokeproof/internal/suite"
+	"github.com/spokeproof/spokeproof/internal/summary"
+)
+
+// Options describe a run.
+type Options struct {
+	// Bugs are ids or tickets. With none, all bugs run.
+	Bugs        []string
+	LabelFilter string
+	// Files are the user's own Tekton files, which run in place of the other specs.
+	Files    []string
+	Provider string
+	// Fixes is "on" or "off".
+	Fixes string
+	Keep  bool
+	// Procs is how many specs run at once; 0 chooses.
+	Procs int
+	// Seed orders the specs; 0 chooses.
+	Seed     int64
+	Verbose  bool
+	Progress io.Writer
+}
+
+// Result is what became of a run that reached its specs.
+type Result struct {
+	Summary summary.Summary
+	Passed  bool
+}
+
+// Run runs the specs. It may return a result and an error, when specs ran and then the run broke.
+func Run(ctx context.Context, options Options) (*Result, error) {
+	filter, selection, err := selectSpecs(ctx, &options)
+	if err != nil {
+		return nil, err
+	}
+	// Specs mostly wait for controllers, so more run at once than there are cores.
+	options.Procs = min(cmp.Or(options.Procs, min(3*runtime.NumCPU(), 8)), selection.Specs)
+
+	stage, err := suite.Open(ctx, cmp.Or(os.Getenv(suite.ArtifactsVariable), artifacts.Default),
+		fleet.Options{Provider: options.Provider, Needs: selection.Needs, Keep: options.Keep, Progress: options.Progress})
+	if err != nil {
+		return nil, err
+	}
+	result, err := runOn(ctx, stage, filter, options)
+	if options.Keep {
+		fmt.Fprintf(options.Progress, "the fleet is kept until `spokeproof down`; its kubeconfig is %s\n", stage.Fleet.Kubeconfig())
+	}
+	return result, errors.Join(err, stage.Close(ctx))
+}
+
+func runOn(ctx context.Context, stage *suite.Stage, filter string, options Options) (*Result, error) {
+	passed, err := runGinkgo(ctx, stage, filter, options)
+	if err != nil {
+		return nil, err
+	}
+	broken := cmp.Or(context.Cause(ctx), stage.Fleet.Err())
+	report, err := summary.Read(stage.Artifacts.Report())
+	if err != nil {
+		return nil, cmp.Or(broken, fmt.Errorf("the specs left no report: %w", err))
+	}
+	fmt.Fprintf(options.Progress, "results are in %s\n", stage.Artifacts)
+	result := &Result{Summary: summary.Of(report, suite.Bugs()), Passed: passed}
+	if broken == nil && result.Summary.Executed == 0 {
+		broken = errors.New("no spec was executed")
+	}
+	return result, broken
+}
+
+// selectSpecs checks all input, so that a mistake costs no cluster.
+func selectSpecs(ctx context.Context, options *Options) (filter string, selection suite.Selection, err error) {
+	if options.Procs < 0 {
+		return "", selection, fmt.Errorf("--procs must not be negative, and is %d", options.Procs)
+	}
+	if err := suite.ValidateFixes(options.Fixes); err != nil {
+		return "", selection, err
+	}
+	if filter, err = labelFilter(options.Bugs, options.LabelFilter); err != nil {
+		return "", selection, err
+	}
+	if err := errors.Join(useFiles(ctx, options), os.Setenv(suite.FixesVariable, options.Fixes)); err != nil {
+		return "", selection, err
+	}
+	config := types.NewDefaultSuiteConfig()
+	config.LabelFilter = suite.Filter(filter)
+	selection, err = suite.Select(config)
+	return config.LabelFilter, selection, err
+}
+
+func labelFilter(bugs []string, filter string) (string, error) {
+	var labels []string
+	for _, name := range bugs {
+		bug, err := catalog.Find(name)
+		if err != nil {
+			return "", err
+		}
+		labels = append(labels, bug.Label())
+	}
+	anyBug := strings.Join(labels, " || ")
+	if anyBug == "" || filter == "" {
+		return anyBug + filter, nil
+	}
+	return "(" + anyBug + ") && (" + filter + ")", nil
+}

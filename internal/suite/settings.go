@@ -1,0 +1,51 @@
+// Package suite runs Ginkgo specs on a fleet, the same way under go test, ginkgo and spokeproof run.
+package suite
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// The variables through which every way of running specs is configured.
+const (
+	ProviderVariable  = "SPOKEPROOF_PROVIDER"
+	FixesVariable     = "SPOKEPROOF_FIXES"
+	FilesVariable     = "SPOKEPROOF_FILES"
+	FleetVariable     = "SPOKEPROOF_FLEET"
+	BuildVariable     = "SPOKEPROOF_BUILD"
+	ArtifactsVariable = "ARTIFACTS"
+)
+
+// FixesOn is false when fix specs must leave their fix out.
+func FixesOn() bool { return os.Getenv(FixesVariable) != "off" }
+
+// ValidateFixes refuses a value that would silently mean "on".
+func ValidateFixes(value string) error {
+	if value != "" && value != "on" && value != "off" {
+		return fmt.Errorf("fixes must be on or off, not %q", value)
+	}
+	return nil
+}
+
+// Files returns the user's own Tekton files, which then run in place of the other specs.
+func Files() []string {
+	// One path a line, since a path may hold a colon.
+	return strings.FieldsFunc(os.Getenv(FilesVariable), func(r rune) bool { return r == '\n' })
+}
+
+// fromModuleRoot resolves a path as the user meant it: go test and ginkgo run in the package's folder,
+// which the user never chose.
+func fromModuleRoot(path string) string {
+	dir, err := os.Getwd()
+	if err != nil || filepath.IsAbs(path) {
+		return path
+	}
+	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+			return filepath.Join(root, path)
+		}
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,73 @@
+package summary
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// Text renders the summary for a terminal.
+func (s Summary) Text() string {
+	var text strings.Builder
+	for _, note := range s.Notes {
+		fmt.Fprintln(&text, printable(note))
+	}
+	fmt.Fprintf(&text, "%s\n\n%s", s.counts(), Columns(s.Table))
+	return text.String()
+}
+
+// Markdown renders the summary for a CI job's page.
+func (s Summary) Markdown() string {
+	var text strings.Builder
+	for i, row := range s.Table {
+		for _, cell := range row {
+			fmt.Fprintf(&text, "| %s ", escapeMarkdown(cell))
+		}
+		text.WriteString("|\n")
+		if i == 0 {
+			text.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+		}
+	}
+	for _, note := range s.Notes {
+		fmt.Fprintf(&text, "\n%s\n", escapeMarkdown(note))
+	}
+	fmt.Fprintf(&text, "\n%s\n", s.counts())
+	return text.String()
+}
+
+func (s Summary) counts() string {
+	return fmt.Sprintf("specs: %d passed, %d failed, %d skipped", s.Executed-s.Failed, s.Failed, s.Skipped)
+}
+
+// Columns aligns rows of cells.
+func Columns(rows [][]string) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // A strings.Builder takes every write.
+	return text.String()
+}
+
+// printable keeps text from users' files and clusters from moving the cursor or breaking a row.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|&#~!@$]")
+
+func escapeMarkdown(text string) string {
+	return markdownSyntax.ReplaceAllString(printable(text), `\$0`)
+}

@@ -1,0 +1,136 @@
+// Package summary turns a Ginkgo report into the table with which a run ends.
+package summary
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/internal/labels"
+)
+
+// Summary is the outcome of a run.
+type Summary struct {
+	// Table has a header, then a row for each bug, or for each of the user's runs.
+	Table [][]string
+	Notes []string
+
+	Executed, Failed, Skipped int
+}
+
+// Read reads a report.json.
+func Read(path string) (types.Report, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return types.Report{}, err
+	}
+	var reports []types.Report
+	if err := json.Unmarshal(data, &reports); err != nil {
+		return types.Report{}, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(reports) != 1 {
+		return types.Report{}, fmt.Errorf("%s holds %d suites, not one", path, len(reports))
+	}
+	return reports[0], nil
+}
+
+// Of summarises a report.
+func Of(report types.Report, bugs []catalog.Bug) Summary {
+	specs := selected(report)
+	all := count(specs)
+	s := Summary{Executed: all.passed + all.failed, Failed: all.failed, Skipped: all.skipped}
+	for _, spec := range specs {
+		if spec.State == types.SpecStateSkipped && spec.Failure.Message != "" {
+			s.note("Skipped: " + spec.Failure.Message + ".")
+		}
+	}
+	if len(withLabel(specs, labels.Files)) > 0 {
+		s.addRuns(specs)
+		return s
+	}
+	s.Table = [][]string{{"BUG", "TICKET", "REPRODUCED", "FIXED", "CONTROLS HELD", "SHOWN BY"}}
+	for _, bug := range bugs {
+		if own := withLabel(specs, bug.Label()); len(own) > 0 {
+			s.Table = append(s.Table, []string{
+				bug.ID, orDash(bug.Ticket),
+				count(withLabel(own, labels.Reproduce)).String(),
+				count(withLabel(own, labels.Fix)).String(),
+				count(withLabel(own, labels.Control)).String(),
+				ShownBy(bug),
+			})
+		}
+	}
+	return s
+}
+
+// ShownBy says whether real upstream code or a stand-in shows a bug.
+func ShownBy(bug catalog.Bug) string {
+	if bug.Upstream {
+		return "real upstream code: " + bug.ShownBy
+	}
+	return "stand-in: " + bug.ShownBy
+}
+
+func (s *Summary) note(note string) {
+	if !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
+	}
+}
+
+// selected drops the specs that a filter left out. Those that a broken run never reached stay, as not run.
+func selected(report types.Report) types.SpecReports {
+	broken := len(report.SpecialSuiteFailureReasons) > 0 ||
+		report.SpecReports.CountWithState(types.SpecStateAborted|types.SpecStateInterrupted) > 0
+	return slices.DeleteFunc(slices.Clone(report.SpecReports.WithLeafNodeType(types.NodeTypeIt)), func(spec types.SpecReport) bool {
+		matches, _ := spec.MatchesLabelFilter(report.SuiteConfig.LabelFilter)
+		return !matches || (!broken && spec.State == types.SpecStateSkipped && spec.Failure.Message == "")
+	})
+}
+
+func withLabel(specs types.SpecReports, label string) types.SpecReports {
+	return slices.DeleteFunc(slices.Clone(specs), func(spec types.SpecReport) bool { return !slices.Contains(spec.Labels(), label) })
+}
+
+type tally struct{ passed, failed, skipped, notRun int }
+
+func count(specs types.SpecReports) (t tally) {
+	for _, spec := range specs {
+		switch {
+		case spec.State == types.SpecStatePassed:
+			t.passed++
+		case spec.State.Is(types.SpecStateInterrupted | types.SpecStateAborted):
+			t.notRun++
+		case spec.Failed():
+			t.failed++
+		case spec.Failure.Message != "":
+			t.skipped++
+		default:
+			t.notRun++
+		}
+	}
+	return t
+}
+
+func (t tally) String() string {
+	total := t.passed + t.failed + t.notRun
+	verdict := fmt.Sprintf("yes %d/%d", t.passed, total)
+	switch {
+	case t.failed > 0:
+		verdict = fmt.Sprintf("NO %d/%d", t.passed, total)
+	case t.notRun > 0:
+		verdict = fmt.Sprintf("unfinished %d/%d", t.passed, total)
+	case total == 0:
+		verdict = "-"
+	}
+	if t.skipped > 0 {
+		verdict += fmt.Sprintf(" (%d skipped)", t.skipped)
+	}
+	return verdict
+}
+
+func orDash(text string) string { return cmp.Or(text, "-") }

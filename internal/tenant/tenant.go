@@ -1,0 +1,152 @@
+// Package tenant sets up what an admin gives a team on a MultiKueue fleet: a namespace with a queue on every cluster.
+package tenant
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/marks"
+)
+
+// Options describe a tenant.
+type Options struct {
+	// Name is that of the ClusterQueues and the AdmissionChecks.
+	Name string
+	// Namespace defaults to Name. One that exists is used, and is not deleted.
+	Namespace string
+	// LocalQueues are further names by which runs in the namespace reach the tenant's queue.
+	LocalQueues []string
+	// CheckController, if set, makes the spokes' queues wait for an AdmissionCheck with this controllerName.
+	CheckController string
+	// Quota is how many runs each cluster admits at once. The default is 100.
+	Quota int64
+}
+
+// Tenant is a namespace whose PipelineRuns the hub dispatches to the spokes.
+type Tenant struct {
+	Options
+
+	fleet *fleet.Fleet
+	made  map[*fleet.Cluster][]client.Object
+}
+
+// Create creates a tenant. Delete it even if that failed part way.
+func Create(ctx context.Context, f *fleet.Fleet, options Options) (*Tenant, error) {
+	options.Namespace, options.Quota = cmp.Or(options.Namespace, options.Name), cmp.Or(options.Quota, 100)
+	t := &Tenant{Options: options, fleet: f, made: map[*fleet.Cluster][]client.Object{}}
+	for _, cluster := range f.Clusters() {
+		if err := t.createOn(ctx, cluster); err != nil {
+			return t, fmt.Errorf("creating tenant %s on %s: %w", t.Name, cluster.Name, err)
+		}
+	}
+	return t, nil
+}
+
+func (t *Tenant) createOn(ctx context.Context, cluster *fleet.Cluster) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
+	if err := cluster.Client.Create(ctx, namespace); err == nil {
+		t.made[cluster] = append(t.made[cluster], namespace)
+	} else if client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, marks.QueueLabel, t.Name)
+	if err := cluster.Client.Patch(ctx, namespace, client.RawPatch(types.MergePatchType, label)); err != nil {
+		return err
+	}
+	for _, object := range t.queues(cluster == t.fleet.Hub) {
+		if err := cluster.Client.Create(ctx, object); err != nil {
+			return err
+		}
+		t.made[cluster] = append(t.made[cluster], object)
+	}
+	return nil
+}
+
+func (t *Tenant) queues(hub bool) (objects []client.Object) {
+	queue := &kueue.ClusterQueue{
+		ObjectMeta: metav1.ObjectMeta{Name: t.Name},
+		Spec: kueue.ClusterQueueSpec{
+			NamespaceSelector: &metav1.LabelSelector{},
+			ResourceGroups: []kueue.ResourceGroup{{
+				CoveredResources: []corev1.ResourceName{marks.RunResource},
+				Flavors: []kueue.FlavorQuotas{{
+					Name:      marks.Flavor,
+					Resources: []kueue.ResourceQuota{{Name: marks.RunResource, NominalQuota: *resource.NewQuantity(t.Quota, resource.DecimalSI)}},
+				}},
+			}},
+		},
+	}
+	waitFor := func(check string) {
+		queue.Spec.AdmissionChecksStrategy = &kueue.AdmissionChecksStrategy{
+			AdmissionChecks: []kueue.AdmissionCheckStrategyRule{{Name: kueue.AdmissionCheckReference(check)}},
+		}
+	}
+	if hub {
+		waitFor(marks.MultiKueueCheck)
+	} else if t.CheckController != "" {
+		waitFor(t.Name)
+		objects = append(objects, &kueue.AdmissionCheck{
+			ObjectMeta: metav1.ObjectMeta{Name: t.Name},
+			Spec:       kueue.AdmissionCheckSpec{ControllerName: t.CheckController},
+		})
+	}
+	objects = append(objects, queue)
+	for _, name := range append([]string{t.Name}, t.LocalQueues...) {
+		objects = append(objects, &kueue.LocalQueue{
+			ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: name},
+			Spec:       kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(t.Name)},
+		})
+	}
+	return objects
+}
+
+// WaitActive waits until every cluster can take a run. With a CheckController, that controller must be running.
+func (t *Tenant) WaitActive(ctx context.Context) error {
+	for _, cluster := range t.fleet.Clusters() {
+		var last error
+		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+			last = t.activeOn(ctx, cluster)
+			return last == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for tenant %s on %s: %w; last: %w", t.Name, cluster.Name, err, last)
+		}
+	}
+	return nil
+}
+
+func (t *Tenant) activeOn(ctx context.Context, cluster *fleet.Cluster) error {
+	var queue kueue.LocalQueue
+	if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: t.Namespace, Name: t.Name}, &queue); err != nil {
+		return err
+	}
+	if !meta.IsStatusConditionTrue(queue.Status.Conditions, kueue.LocalQueueActive) {
+		return fmt.Errorf("its LocalQueue's conditions are %v", queue.Status.Conditions)
+	}
+	// The controller manager adds this a moment after the namespace, and no pod is admitted before.
+	return cluster.Client.Get(ctx, client.ObjectKey{Namespace: t.Namespace, Name: "default"}, &corev1.ServiceAccount{})
+}
+
+// Delete deletes what Create made, without waiting for it to go.
+func (t *Tenant) Delete(ctx context.Context) (failures error) {
+	for _, cluster := range t.fleet.Clusters() {
+		for _, object := range slices.Backward(t.made[cluster]) {
+			failures = errors.Join(failures, client.IgnoreNotFound(cluster.Client.Delete(ctx, object)))
+		}
+	}
+	return failures
+}

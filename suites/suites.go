@@ -1,0 +1,2 @@
+// Package suites is the one Ginkgo suite. Importing it declares the specs of every bug.
+package suites
