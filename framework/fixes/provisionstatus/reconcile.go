@@ -48,8 +48,7 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 			h.events.Eventf(instance, nil, corev1.EventTypeNormal, "ProvisionStatusHealed", eventAction,
 				"The SiteConfig operator has written the Provisioned condition")
 		}
-		delete(h.stale, key)
-		return reconcile.Result{}, nil
+		return h.leave(ctx, key, "it has a provision status")
 	}
 
 	deployment, err := findDeployment(ctx, h.client, deploymentMetadataList(), instance)
@@ -57,9 +56,7 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 		return reconcile.Result{}, err
 	}
 	if reason := reasonToSkip(instance, deployment); reason != "" {
-		log.FromContext(ctx).V(1).Info("Leaving the ClusterInstance alone", "reason", reason)
-		delete(h.stale, key)
-		return reconcile.Result{}, nil
+		return h.leave(ctx, key, reason)
 	}
 	if left := graceLeft(instance, deployment, h.gracePeriod); left > 0 {
 		log.FromContext(ctx).V(1).Info("Giving the operator time", "left", left)
@@ -72,6 +69,12 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 		h.stale[key] = a
 	}
 	return h.heal(log.IntoContext(ctx, log.FromContext(ctx, "clusterDeployment", deployment.GetName())), a, instance, deployment)
+}
+
+func (h *healer) leave(ctx context.Context, key types.NamespacedName, reason string) (reconcile.Result, error) {
+	log.FromContext(ctx).V(1).Info("Leaving the ClusterInstance alone", "reason", reason)
+	delete(h.stale, key)
+	return reconcile.Result{}, nil
 }
 
 func (h *healer) heal(ctx context.Context, a *attempt, instance, deployment client.Object) (reconcile.Result, error) {

@@ -2,6 +2,7 @@ package provisionstatus
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -43,9 +44,9 @@ func graceLeft(instance *siteconfig.ClusterInstance, deployment client.Object, g
 	if grace < 0 {
 		return 0
 	}
-	age := min(time.Since(instance.CreationTimestamp.Time), time.Since(deployment.GetCreationTimestamp().Time))
+	changes := []time.Time{instance.CreationTimestamp.Time, deployment.GetCreationTimestamp().Time}
 	for _, condition := range instance.Status.Conditions {
-		age = min(age, time.Since(condition.LastTransitionTime.Time))
+		changes = append(changes, condition.LastTransitionTime.Time)
 	}
-	return cmp.Or(grace, defaultGracePeriod) - age
+	return time.Until(slices.MaxFunc(changes, time.Time.Compare).Add(cmp.Or(grace, defaultGracePeriod)))
 }
