@@ -1,2 +1,6 @@
 // Package suites is the one Ginkgo suite. Importing it declares the specs of every bug.
 package suites
+
+import (
+	_ "github.com/spokeproof/spokeproof/suites/staleprovisionstatus"
+)

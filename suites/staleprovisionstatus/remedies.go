@@ -1,0 +1,44 @@
+package staleprovisionstatus
+
+import (
+	"errors"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/spokeproof/spokeproof/framework/apis/hive"
+	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
+	"github.com/spokeproof/spokeproof/framework/spec"
+	standin "github.com/spokeproof/spokeproof/framework/standins/siteconfig"
+)
+
+// remedy adds a fix to a hub whose operator is about to start with the given options.
+type remedy func(mgr manager.Manager, operator *standin.Options) error
+
+func noRemedy(manager.Manager, *standin.Options) error { return nil }
+
+func fixedMapping(mgr manager.Manager, operator *standin.Options) error {
+	operator.Mapping = provisionstatus.EnqueueDeployment(mgr.GetClient(), &hive.ClusterDeploymentList{})
+	return nil
+}
+
+func healer(mgr manager.Manager, operator *standin.Options) error {
+	return provisionstatus.AddHealer(mgr, provisionstatus.HealerOptions{Namespaces: operator.Namespaces, GracePeriod: -1})
+}
+
+// unlessOff is for fix specs, which leave their fix out under FIXES=off.
+func unlessOff(fix remedy) remedy {
+	if !spec.FixesOn() {
+		return noRemedy
+	}
+	return fix
+}
+
+// bothIf is for controls.
+func bothIf(fix bool) remedy {
+	if !fix {
+		return noRemedy
+	}
+	return func(mgr manager.Manager, operator *standin.Options) error {
+		return errors.Join(fixedMapping(mgr, operator), healer(mgr, operator))
+	}
+}
