@@ -1,0 +1,214 @@
+package manifest_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/internal/manifest"
+)
+
+const (
+	task = `apiVersion: tekton.dev/v1
+kind: Task
+metadata:
+  name: build
+spec:
+  steps:
+  - script: |
+      # oc get pods
+      cat <<EOF
+      ---
+      kind: Pod
+
+      > naïve
+      EOF
+`
+	claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: data\n"
+	both  = task + "---\n" + claim
+)
+
+func indent(margin, text string) string {
+	return margin + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+margin) + "\n"
+}
+
+func entry(text string) string { return "- " + indent("  ", text)[2:] }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func asJSON(text string) string { return string(must(yaml.YAMLToJSON([]byte(text)))) }
+
+func utf16(order unicode.Endianness, bom unicode.BOMPolicy, text string) string {
+	return must(unicode.UTF16(order, bom).NewEncoder().String(text))
+}
+
+func read(text string) ([]*unstructured.Unstructured, error) {
+	return manifest.Read("in.yaml", strings.NewReader(text))
+}
+
+func TestSavedFormsGiveTheSameObjects(t *testing.T) {
+	want := make([]*unstructured.Unstructured, 2)
+	for i, text := range []string{task, claim} {
+		want[i] = &unstructured.Unstructured{}
+		if err := want[i].UnmarshalJSON([]byte(asJSON(text))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	items := entry(task) + entry(claim)
+	for name, text := range map[string]string{
+		"clean":                   both,
+		"empty documents":         "---\n# none\n---\n" + both + "...\n---\n",
+		"directive":               "%YAML 1.1\n---\n" + both,
+		"CRLF":                    strings.ReplaceAll(both, "\n", "\r\n"),
+		"CR":                      strings.ReplaceAll(both, "\n", "\r"),
+		"BOMs":                    "\ufeff" + task + "---\n\ufeff" + claim,
+		"PowerShell":              utf16(unicode.LittleEndian, unicode.UseBOM, strings.ReplaceAll(both, "\n", "\r\n")),
+		"UTF-16BE without a BOM":  utf16(unicode.BigEndian, unicode.IgnoreBOM, both),
+		"Windows-1252":            strings.ReplaceAll(both, "ï", "\xef"),
+		"colours":                 strings.ReplaceAll(both, "metadata", "\x1b[36mmetadata\x1b[0m"),
+		"joined by cat":           task + claim,
+		"List":                    "apiVersion: v1\nitems:\n" + items + "kind: List\nmetadata: {}\n",
+		"List with indented item": "kind: List\napiVersion: v1\nitems:\n" + indent("  ", items),
+		"List without its start":  items + "kind: List\nmetadata:\n  resourceVersion: \"\"\n",
+		"List from items on":      "items:\n" + items,
+		"typed List": task + "---\napiVersion: v1\nkind: PersistentVolumeClaimList\nitems:\n- metadata:\n    name: data\n" +
+			"---\napiVersion: v1\nkind: PodList\nitems: null\n",
+		"flow style":      task + "--- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}\n",
+		"JSON stream":     asJSON(task) + asJSON(claim),
+		"JSON array":      "[" + asJSON(task) + ",\n" + asJSON(claim) + "]",
+		"JSON List":       `{"kind":"List","apiVersion":"v1","items":[` + asJSON(task) + "," + asJSON(claim) + "]}",
+		"JSON in a shell": "[me@host ~]$ oc get task -o json\n  " + asJSON(task) + "\n$ oc get pvc -o json\n" + asJSON(claim) + "\n$ ",
+		"indented":        indent("    ", both),
+		"tab margin":      indent("\t", both),
+		"web page":        indent("\u00a0 \u00a0\u00a0", both),
+		"quoted mail":     "You wrote:\n" + indent("> ", both),
+		"Markdown":        "See:\n```yaml\n" + task + "```\nand\n```\n" + claim + "```\n",
+		"ticket": "Description of problem:\nversion: 2.15\n\n" +
+			indent("    ", "$ oc get task\nNAME   AGE\nbuild  5m\n$ oc get task build -o yaml\n"+task+"# oc get pvc data -o yaml\n"+claim+"[me@host ~]$") +
+			"Expected results:\n - it works\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := read(text)
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("got %v, %v\nwant %v", got, err, want)
+			}
+		})
+	}
+}
+
+func TestItemsMayShareAnchors(t *testing.T) {
+	got, err := read("kind: List\nitems:\n- &a\n  apiVersion: v1\n  kind: Pod\n  metadata: {name: a}\n- <<: *a\n  metadata: {name: b}\n")
+	if err != nil || len(got) != 2 || got[1].GetKind() != "Pod" || got[1].GetName() != "b" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestErrorsNameTheFileTheLineAndTheCause(t *testing.T) {
+	for name, test := range map[string]struct{ text, want string }{
+		"empty":         {"", "no Kubernetes object"},
+		"prose":         {"Hello: world\nit is broken\n", "no Kubernetes object"},
+		"other YAML":    {"replicas: 3\n", "no Kubernetes object"},
+		"empty List":    {"apiVersion: v1\nkind: List\nitems: []\n", "no Kubernetes object"},
+		"binary":        {"\x7fELF\x02\x01\x00\x00\x01", "binary data"},
+		"syntax":        {claim + "---\n" + claim + "   bad: x\n", "line 10: invalid YAML"},
+		"tab":           {claim + "\tnamespace: x\n", "not tabs"},
+		"repeated key":  {claim + "  name: other\n", `line 5: invalid YAML: key "name" already set`},
+		"missing colon": {claim + "spec\n  volumeName: x\n", "line 5: this line interrupts an object"},
+		"wrapped line":  {claim + "  uid: a\nb\nspec: {}\n", "line 6: this line interrupts an object"},
+		"no kind":       {"apiVersion: v1\nmetadata:\n  name: x\n", "line 1: this object has no kind"},
+		"no apiVersion": {claim + "---\nkind: Pod\nmetadata:\n  name: x\n", `line 6: this "Pod" has no apiVersion`},
+		"numeric name":  {"apiVersion: v1\nkind: Pod\nmetadata:\n  name: 7\n", "line 1: not a valid Kubernetes object"},
+		"cut JSON":      {"{\n\"kind\": \"Pod\",\n\"metadata\": {", "line 3: invalid JSON"},
+		"deep YAML":     {claim + "spec: " + strings.Repeat("[", 20000), "max depth"},
+		"deep Lists":    {strings.Repeat(`{"kind":"List","items":[`, 20) + strings.Repeat("]}", 20), "Lists within each other"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := read(test.text)
+			if err == nil || !strings.HasPrefix(err.Error(), "in.yaml: ") || !strings.Contains(err.Error(), test.want) {
+				t.Errorf("got %v, want an error with %q", err, test.want)
+			}
+		})
+	}
+}
+
+func TestReadFileRefusesWhatItCannotRead(t *testing.T) {
+	dir := t.TempDir()
+	huge := filepath.Join(dir, "huge.yaml")
+	file := must(os.Create(huge))
+	defer file.Close()
+	if err := file.Truncate(manifest.MaxSize + 1); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{dir: "is a directory", huge: "limit", huge + "x": "no such file"} {
+		if _, err := manifest.ReadFile(path); err == nil || strings.Count(err.Error(), path) != 1 || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want the path once and %q", path, err, want)
+		}
+	}
+}
+
+// Whatever text the objects hold, the way they were saved does not change them.
+func TestAnyObjectsSurviveAnyForm(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"\n", " ", "---", "- ", "kind: List", "items:", "# oc get x", "$ ", ">", "{\"", "é", "a", "'", "\t"})
+	rapid.Check(t, func(t *rapid.T) {
+		var want []*unstructured.Unstructured
+		var documents []string
+		for range rapid.IntRange(1, 4).Draw(t, "count") {
+			value := strings.Join(rapid.SliceOfN(piece, 0, 12).Draw(t, "value"), "")
+			object := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"k": value}, "metadata": map[string]any{"name": "n"}}
+			document := must(yaml.Marshal(object))
+			if yaml.Unmarshal(document, &object) != nil {
+				t.Skip("the YAML library cannot read its own output")
+			}
+			want, documents = append(want, &unstructured.Unstructured{Object: object}), append(documents, string(document))
+		}
+		text := strings.Join(documents, "---\n")
+		switch rapid.IntRange(0, 2).Draw(t, "form") {
+		case 1:
+			text = string(must(yaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": want})))
+		case 2:
+			text = string(must(json.MarshalIndent(map[string]any{"apiVersion": "v1", "kind": "List", "items": want}, "", " "))) + "\n"
+		}
+		text = "$ oc get cm -o yaml\n" + indent(strings.Repeat(" ", rapid.IntRange(0, 5).Draw(t, "margin")), text) + "$ exit\n"
+		if rapid.Bool().Draw(t, "PowerShell") {
+			text = utf16(unicode.LittleEndian, unicode.UseBOM, strings.ReplaceAll(text, "\n", "\r\n"))
+		}
+		if got, err := read(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s\ngot %v, %v\nwant %v", text, got, err, want)
+		}
+	})
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{both, asJSON(task), "items:\n" + entry(task), indent("> ", claim), "-\n kind: a"} {
+		f.Add([]byte(seed), false)
+	}
+	f.Fuzz(func(t *testing.T, data []byte, skim bool) {
+		for _, object := range (manifest.Decoder{Skim: skim}).Decode(data).Objects {
+			if object.Kind == "" || object.APIVersion == "" || !json.Valid(object.JSON) || object.Line < 1 {
+				t.Errorf("incomplete object %+v", object)
+			}
+		}
+	})
+}
+
+func TestMain(m *testing.M) {
+	// A fixed seed repeats the same cases. -rapid.seed overrides it.
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}

@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// maxListDepth bounds Lists within Lists, each of which is parsed again.
+const maxListDepth = 8
+
+// An Object is one Kubernetes object, kept as JSON because that is several times smaller than a map.
+type Object struct {
+	// TypeMeta is always complete, even where JSON leaves it to the List around it.
+	metav1.TypeMeta
+	// Line is where the object starts, or the JSON List that holds it.
+	Line int
+	JSON []byte
+}
+
+// Unstructured decodes the object.
+func (o Object) Unstructured() (*unstructured.Unstructured, error) {
+	object := &unstructured.Unstructured{}
+	if err := kjson.Unmarshal(o.JSON, &object.Object); err != nil {
+		return nil, err
+	}
+	object.SetAPIVersion(o.APIVersion)
+	object.SetKind(o.Kind)
+	return object, nil
+}
+
+type envelope struct {
+	metav1.TypeMeta
+	Items    json.RawMessage `json:"items"`
+	Metadata *struct {
+		Name         string `json:"name"`
+		GenerateName string `json:"generateName"`
+	} `json:"metadata"`
+	Spec   *skipped `json:"spec"`
+	Status *skipped `json:"status"`
+}
+
+func (e envelope) named() bool {
+	return e.Metadata != nil && e.Metadata.Name+e.Metadata.GenerateName != ""
+}
+
+// addJSON adds an object, or the items of a List or an array. Other values are not ours.
+func (c *collector) addJSON(data []byte, line int, implied metav1.TypeMeta, depth int) {
+	if depth > maxListDepth {
+		c.problem(at(line, fmt.Errorf("more than %d Lists within each other", maxListDepth)))
+		return
+	}
+	var e envelope
+	switch data[0] {
+	case '[':
+		e.Items = data
+	case '{':
+		if err := kjson.Unmarshal(data, &e); err != nil {
+			if looksLikeObject(data) {
+				c.problem(at(line, fmt.Errorf("not a valid Kubernetes object: %w", err)))
+			}
+			return
+		}
+	default:
+		return
+	}
+	if isList(e.Kind) && !e.named() || e.Kind == "" && e.Items != nil {
+		var items []json.RawMessage
+		if e.Items != nil && json.Unmarshal(e.Items, &items) != nil {
+			c.problem(at(line, errors.New("the items of a List must be a sequence")))
+		}
+		of := c.addList(e.TypeMeta)
+		for _, item := range items {
+			c.addJSON(item, line, of, depth+1)
+		}
+		return
+	}
+	if e.Kind == "" {
+		e.Kind = implied.Kind
+	}
+	if e.APIVersion == "" && e.Kind == implied.Kind {
+		e.APIVersion = implied.APIVersion
+	}
+	if e.APIVersion == "" {
+		e.APIVersion = c.APIVersions[e.Kind]
+	}
+	switch {
+	case e.Kind != "" && e.APIVersion != "" && c.wants(e.Kind):
+		c.Objects = append(c.Objects, Object{TypeMeta: e.TypeMeta, Line: line, JSON: data})
+	case e.Kind != "" && e.APIVersion != "":
+		c.Skipped++
+	case e.Kind != "" && e.named():
+		c.problem(at(line, fmt.Errorf("this %q has no apiVersion", e.Kind)))
+	case e.Kind == "" && (e.named() || e.APIVersion != "" && (e.Spec != nil || e.Status != nil)):
+		c.problem(at(line, errors.New("this object has no kind: are its first lines missing, or indented differently?")))
+	}
+}
+
+func isList(kind string) bool { return strings.HasSuffix(kind, "List") }
+
+// addList records a List, and returns the type that it implies for its items.
+func (c *collector) addList(list metav1.TypeMeta) metav1.TypeMeta {
+	if list.Kind == "" {
+		return metav1.TypeMeta{}
+	}
+	of := metav1.TypeMeta{APIVersion: list.APIVersion, Kind: strings.TrimSuffix(list.Kind, "List")}
+	if of.Kind == "" {
+		of.APIVersion = ""
+	}
+	c.Lists = append(c.Lists, of)
+	return of
+}
