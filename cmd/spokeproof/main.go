@@ -58,6 +58,8 @@ Exit status: 0 clean, 1 failed specs or findings, 2 could not run.`,
 		newComponentsCommand(),
 		newUpCommand(),
 		newDownCommand(),
+		newControllerCommand(),
+		newManifestsCommand(),
 	)
 	return root
 }

@@ -155,7 +155,7 @@ func (w *walker) fanOut(vars variables, task *tekton.PipelineTask) []tekton.Para
 		return []tekton.Params{params}
 	}
 	matrix := tekton.Matrix{Params: vars.params(task.Matrix.Params)}
-	count := 1
+	count := 1 + len(task.Matrix.Include)
 	for i, param := range matrix.Params {
 		if param.Value.Type != tekton.ParamTypeArray {
 			// A whole array that comes from a result stands for one unknown value.

@@ -134,7 +134,7 @@ func bounded(value tekton.ParamValue) tekton.ParamValue {
 }
 
 func boundedText(text string) string {
-	if len(text) > maxText {
+	if len(text) > maxText || strings.Contains(text, tooLong) {
 		return tooLong
 	}
 	return text

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/spokeproof/spokeproof/internal/controller"
+	"github.com/spokeproof/spokeproof/internal/manifests"
+)
+
+func newControllerCommand() *cobra.Command {
+	var (
+		opts            controller.Options
+		kubeconfig, hub string
+		verbosity       int
+	)
+	settings, logFormat := newSettingsFlags(), newChoice("json", "text")
+	cmd := &cobra.Command{
+		Use:   "controller",
+		Short: "Run the fixes that a hub can deploy",
+		Long: `Run the fixes that a hub can deploy, until interrupted.
+
+pipelinedeps gives a spoke what a PipelineRun needs before MultiKueue sends the run there.
+The healer wakes the SiteConfig operator for a ClusterInstance that has no Provisioned condition.
+A fix whose API the hub does not serve stays idle until it does.
+
+"spokeproof manifests" takes the same settings, and prints a Deployment that runs this command.`,
+		Example: "  spokeproof controller --hub my-hub --healer=false --namespace ci --allow-secrets 'ci/*'",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if opts.Settings, err = settings.parse(); err != nil {
+				return err
+			}
+			log, err := controller.NewLogger(cmd.ErrOrStderr(), logFormat.value, verbosity)
+			if err != nil {
+				return err
+			}
+			ctrllog.SetLogger(log)
+			klog.SetLogger(log)
+
+			rules := clientcmd.NewDefaultClientConfigLoadingRules()
+			rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
+			loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: hub})
+			config, err := loader.ClientConfig()
+			if err != nil {
+				return fmt.Errorf("finding the hub: %w", err)
+			}
+			if opts.LeaseNamespace == "" {
+				if opts.LeaseNamespace, _, err = loader.Namespace(); err != nil {
+					return fmt.Errorf("finding a namespace for the leader's Lease: %w", err)
+				}
+			}
+			return controller.Run(logr.NewContext(cmd.Context(), log), config, opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.AddFlagSet(settings.FlagSet)
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, then the pod's credentials)")
+	flags.StringVar(&hub, "hub", "", "the hub's kubeconfig `CONTEXT` (default: the current one)")
+	flags.StringVar(&opts.SpokeKubeconfigDir, "spoke-kubeconfig-dir", "", "`DIR` with a kubeconfig named after each MultiKueueCluster (default: Kueue's own Secrets)")
+	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "work only while holding the Lease")
+	flags.StringVar(&opts.LeaseNamespace, "leader-election-namespace", "", "the Lease's `NAMESPACE` (default: the context's, or the pod's)")
+	flags.StringVar(&opts.LeaseName, "leader-election-id", manifests.DefaultName, "the Lease's `NAME`")
+	flags.StringVar(&opts.MetricsAddress, "metrics-address", "127.0.0.1:8080", "`ADDRESS` of /metrics, or 0 for none")
+	flags.StringVar(&opts.HealthAddress, "health-address", "127.0.0.1:8081", "`ADDRESS` of /healthz and /readyz, or 0 for none")
+	flags.Var(logFormat, "log-format", "format of the log on stderr")
+	flags.IntVarP(&verbosity, "verbosity", "v", 0, "1 also logs each answer to an admission check")
+	return cmd
+}

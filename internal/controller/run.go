@@ -1,0 +1,131 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
+	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
+)
+
+// apiRetry is how often a fix looks for CRDs that the hub lacks.
+const apiRetry = 30 * time.Second
+
+// Options say how the process runs.
+type Options struct {
+	Settings
+	// SpokeKubeconfigDir holds a kubeconfig named after each spoke. Empty means Kueue's Secrets.
+	SpokeKubeconfigDir string
+
+	LeaderElect bool
+	// LeaseNamespace and LeaseName are those of the Lease that the replicas compete for.
+	LeaseNamespace, LeaseName string
+
+	// MetricsAddress and HealthAddress are where to listen. "0" turns a listener off.
+	MetricsAddress, HealthAddress string
+}
+
+// Run runs the fixes until ctx ends, or until leadership is lost, which is an error.
+func Run(ctx context.Context, hub *rest.Config, opts Options) error {
+	if err := opts.Validate(); err != nil {
+		return err
+	}
+	log := logr.FromContextOrDiscard(ctx)
+	reachable, err := hubCheck(hub)
+	if err != nil {
+		return err
+	}
+	// Leader election would retry a wrong address or a wrong credential for ever.
+	if err := reachable(ctx); err != nil {
+		return fmt.Errorf("reaching the hub: %w", err)
+	}
+
+	mgr, err := manager.New(hub, manager.Options{
+		Logger:                        log,
+		BaseContext:                   func() context.Context { return context.WithoutCancel(ctx) },
+		Controller:                    config.Controller{SkipNameValidation: ptr.To(true)},
+		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},
+		HealthProbeBindAddress:        opts.HealthAddress,
+		LeaderElection:                opts.LeaderElect,
+		LeaderElectionNamespace:       opts.LeaseNamespace,
+		LeaderElectionID:              opts.LeaseName,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return err
+	}
+
+	// A standby is ready too, or no rollout would finish. Spokes have no say: see the metrics for them.
+	errs := []error{
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("hub", func(req *http.Request) error { return reachable(req.Context()) }),
+	}
+	if opts.PipelineDeps {
+		deps := opts.pipelineDeps()
+		deps.Metrics = metrics.Registry
+		if opts.SpokeKubeconfigDir != "" {
+			deps.SpokeConfig = spokeConfigIn(opts.SpokeKubeconfigDir)
+		}
+		errs = append(errs, mgr.Add(onceServed("pipelinedeps", func(ctx context.Context) error { return pipelinedeps.Run(ctx, hub, deps) })))
+	}
+	if opts.Healer {
+		healer := provisionstatus.HealerOptions{Namespaces: opts.Namespaces, GracePeriod: opts.HealerGracePeriod}
+		if healer.GracePeriod == 0 {
+			healer.GracePeriod = -1
+		}
+		errs = append(errs, mgr.Add(onceServed("healer", func(context.Context) error { return provisionstatus.AddHealer(mgr, healer) })))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// onceServed starts a fix on the leader as soon as the hub has its CRDs. Many hubs run only one of
+// Kueue and SiteConfig, and the lack of one must not stop the other's fix.
+func onceServed(fix string, start func(context.Context) error) manager.RunnableFunc {
+	return func(ctx context.Context) error {
+		log := logr.FromContextOrDiscard(ctx).WithValues("fix", fix)
+		log.Info("Starting the fix")
+		for first := true; ; first = false {
+			err := start(ctx)
+			if !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
+				return err
+			}
+			if first {
+				log.Info("The fix is idle until the hub serves its API", "cause", err.Error())
+			}
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(apiRetry):
+			}
+		}
+	}
+}
+
+func hubCheck(hub *rest.Config) (func(context.Context) error, error) {
+	api, err := discovery.NewDiscoveryClientForConfig(hub)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error {
+		// Unlike /version, this path needs valid credentials.
+		return api.RESTClient().Get().AbsPath("/api").Timeout(10 * time.Second).Do(ctx).Error()
+	}, nil
+}
