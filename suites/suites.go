@@ -2,5 +2,6 @@
 package suites
 
 import (
+	_ "github.com/spokeproof/spokeproof/suites/pipelinenotonspoke"
 	_ "github.com/spokeproof/spokeproof/suites/staleprovisionstatus"
 )

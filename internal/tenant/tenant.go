@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
@@ -28,8 +29,6 @@ type Options struct {
 	Name string
 	// Namespace defaults to Name. One that exists is used, and is not deleted.
 	Namespace string
-	// LocalQueues are further names by which runs in the namespace reach the tenant's queue.
-	LocalQueues []string
 	// CheckController, if set, makes the spokes' queues wait for an AdmissionCheck with this controllerName.
 	CheckController string
 	// Quota is how many runs each cluster admits at once. The default is 100.
@@ -104,14 +103,10 @@ func (t *Tenant) queues(hub bool) (objects []client.Object) {
 			Spec:       kueue.AdmissionCheckSpec{ControllerName: t.CheckController},
 		})
 	}
-	objects = append(objects, queue)
-	for _, name := range append([]string{t.Name}, t.LocalQueues...) {
-		objects = append(objects, &kueue.LocalQueue{
-			ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: name},
-			Spec:       kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(t.Name)},
-		})
-	}
-	return objects
+	return append(objects, queue, &kueue.LocalQueue{
+		ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: t.Name},
+		Spec:       kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(t.Name)},
+	})
 }
 
 // WaitActive waits until every cluster can take a run. With a CheckController, that controller must be running.
@@ -149,4 +144,16 @@ func (t *Tenant) Delete(ctx context.Context) (failures error) {
 		}
 	}
 	return failures
+}
+
+// SpokeConfig returns the fleet's spokes by name, as this machine reaches them.
+func SpokeConfig(f *fleet.Fleet) func(context.Context, string) (*rest.Config, error) {
+	return func(_ context.Context, name string) (*rest.Config, error) {
+		for _, spoke := range f.Spokes {
+			if spoke.Name == name {
+				return spoke.Config, nil
+			}
+		}
+		return nil, fmt.Errorf("the fleet has no spoke called %s", name)
+	}
 }

@@ -1,0 +1,68 @@
+# `make help` lists the targets and their variables.
+
+# Nothing needs cgo, and without it the project shares compiled packages with Tekton and Kueue.
+export CGO_ENABLED := 0
+
+BUG ?=
+LABELS ?=
+PROVIDER ?= auto
+FIXES ?= on
+FILES ?=
+KEEP ?=
+
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.13.2
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+quote = '$(subst ','\'',$(1))'
+each = $(foreach word,$(2),$(1)$(call quote,$(word)))
+# A pattern that matches nothing is passed on, so that the error names it.
+files = $(foreach file,$(FILES),$(or $(wildcard $(file)),$(file)))
+selection = --provider=$(call quote,$(PROVIDER)) $(call each,,$(BUG))
+run = bin/spokeproof run --stop-with-parent $(selection) --label-filter=$(call quote,$(value LABELS))
+
+.DEFAULT_GOAL := help
+.PHONY: help build components e2e e2e-fixes-off e2e-tekton-examples test test-unit lint bench dist image node-image
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
+	@echo
+	@echo '  make e2e [BUG=id|ticket] [LABELS=filter] [PROVIDER=auto|local|kind] [KEEP=1] [FIXES=off] [FILES="a.yaml b.yaml"]'
+
+build: ## Write bin/spokeproof
+	@go build -o bin/spokeproof ./cmd/spokeproof
+
+components: build ## Build the upstream programs into the cache, and start nothing
+	@exec bin/spokeproof components $(selection)
+
+e2e: build ## Reproduce each bug on a new fleet, and prove its fix
+	@exec $(run) --fixes=$(call quote,$(FIXES)) $(if $(filter-out 0 false no,$(KEEP)),--keep) $(call each,--file=,$(files))
+
+e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom, and no other spec
+	@go run ./internal/tools/fixesoff $(run)
+
+e2e-tekton-examples: ## Run Tekton's own examples on one cluster, and through the hub without and with the fix
+	SPOKEPROOF_BUILD=1 go test -count=1 -timeout=60m -tags=examples -v ./internal/differential
+
+test: build ## Run all tests, on the local provider
+	bin/spokeproof components --provider=local
+	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -count=1 -timeout=30m $$(go list ./... | grep -v '/suites$$')
+	SPOKEPROOF_PROVIDER=local go tool ginkgo --procs=6 --randomize-all --silence-skips ./suites
+
+test-unit: ## Run the tests that need no cluster
+	go test -short ./...
+
+lint: ## Run go vet, golangci-lint and actionlint
+	go vet -tags=examples ./...
+	go run $(GOLANGCI_LINT) run --build-tags=examples ./...
+	go run $(ACTIONLINT)
+
+bench: ## Run the benchmarks
+	SPOKEPROOF_BUILD=1 go test -run='^$$' -bench=. -benchmem -timeout=60m ./...
+
+dist: ## Write standalone binaries for Linux and macOS into dist/
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "building dist/spokeproof-$${platform%/*}-$${platform#*/}"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags='-s -w' \
+			-o dist/spokeproof-$${platform%/*}-$${platform#*/} ./cmd/spokeproof; \
+	done

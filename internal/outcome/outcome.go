@@ -1,0 +1,155 @@
+// Package outcome tells what has become of a PipelineRun on a fleet, including that it never will finish.
+package outcome
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tektoncd/pipeline/pkg/apis/pipeline"
+	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
+	"knative.dev/pkg/apis"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/podneeds"
+)
+
+// Stuck is the Reason of a run whose pod waits for an object that its cluster lacks.
+const Stuck = "Stuck"
+
+// Outcome is the end of a run.
+type Outcome struct {
+	Succeeded bool
+	// Reason and Message are Tekton's, unless the run is Stuck.
+	Reason, Message string
+	// Cluster is where the run was executed, or "" if no cluster took it.
+	Cluster string
+}
+
+func (o Outcome) String() string {
+	if o.Cluster == "" {
+		return o.Reason
+	}
+	return o.Reason + " on " + o.Cluster
+}
+
+// Detail is String with the message.
+func (o Outcome) Detail() string { return o.String() + ": " + o.Message }
+
+// Watch is a run to follow.
+type Watch struct {
+	Fleet *fleet.Fleet
+	// Origin is the cluster on which the run was created.
+	Origin *fleet.Cluster
+	Run    client.ObjectKey
+	// ClaimsFollow is true if something creates claims after the run has started, as the pipelinedeps fix does.
+	ClaimsFollow bool
+}
+
+// Await waits until the run has finished or is stuck.
+func (w Watch) Await(ctx context.Context, timeout time.Duration) (Outcome, error) {
+	var last Outcome
+	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, timeout, true, func(ctx context.Context) (done bool, err error) {
+		now, done, err := w.look(ctx)
+		if err == nil {
+			last = now
+		}
+		return done, err
+	})
+	if err != nil {
+		return last, fmt.Errorf("PipelineRun %s on %s has no result (last seen: %s): %w", w.Run, w.Origin.Name, last.Detail(), err)
+	}
+	return last, nil
+}
+
+func (w Watch) look(ctx context.Context) (o Outcome, done bool, err error) {
+	var run tektonv1.PipelineRun
+	if err := w.Origin.Client.Get(ctx, w.Run, &run); err != nil {
+		return o, false, err
+	}
+	condition := run.Status.GetCondition(apis.ConditionSucceeded)
+	if condition == nil {
+		return Outcome{Reason: "Pending", Message: "it has no condition"}, false, nil
+	}
+	o = Outcome{Succeeded: condition.IsTrue(), Reason: condition.Reason, Message: condition.Message}
+	cluster, err := w.executor(ctx, &run)
+	if err != nil || cluster == nil {
+		// Kueue records the spoke a moment after the first status. Only a run that never started has none.
+		return o, run.IsDone() && !run.HasStarted(), err
+	}
+	o.Cluster = cluster.Name
+	if run.IsDone() {
+		return o, true, nil
+	}
+	reason, err := w.stuck(ctx, cluster)
+	if reason != "" {
+		o.Reason, o.Message = Stuck, reason
+	}
+	return o, reason != "", err
+}
+
+func (w Watch) executor(ctx context.Context, run *tektonv1.PipelineRun) (*fleet.Cluster, error) {
+	if ptr.Deref(run.Spec.ManagedBy, "") != kueue.MultiKueueControllerName {
+		return w.Origin, nil
+	}
+	workload, err := WorkloadOf(ctx, w.Origin.Client, run)
+	if workload == nil {
+		return nil, err
+	}
+	for _, spoke := range w.Fleet.Spokes {
+		if spoke.Name == ptr.Deref(workload.Status.ClusterName, "") {
+			return spoke, nil
+		}
+	}
+	return nil, nil
+}
+
+// WorkloadOf returns the run's Workload, or nil if it has none.
+func WorkloadOf(ctx context.Context, c client.Reader, run *tektonv1.PipelineRun) (*kueue.Workload, error) {
+	var workloads kueue.WorkloadList
+	err := c.List(ctx, &workloads, client.InNamespace(run.Namespace))
+	for _, workload := range workloads.Items {
+		if metav1.IsControlledBy(&workload, run) {
+			return &workload, nil
+		}
+	}
+	return nil, err
+}
+
+// PodsOf returns the pods of the run of that name.
+func PodsOf(ctx context.Context, c client.Reader, run client.ObjectKey) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := c.List(ctx, &pods, client.InNamespace(run.Namespace), client.MatchingLabels{pipeline.PipelineRunLabelKey: run.Name})
+	return pods.Items, err
+}
+
+// stuck returns why one of the run's pods cannot start, or "".
+func (w Watch) stuck(ctx context.Context, cluster *fleet.Cluster) (string, error) {
+	pods, err := PodsOf(ctx, cluster.Client, w.Run)
+	if err != nil {
+		return "", err
+	}
+	for _, pod := range pods {
+		missing, err := podneeds.Missing(ctx, cluster.Client, &pod)
+		if err != nil {
+			return "", err
+		}
+		missing = slices.DeleteFunc(missing, func(object string) bool {
+			// Tekton makes the claims of a volumeClaimTemplate by itself, under this prefix.
+			name, isClaim := strings.CutPrefix(object, "PersistentVolumeClaim ")
+			return isClaim && (w.ClaimsFollow || strings.HasPrefix(name, "pvc-"))
+		})
+		if len(missing) > 0 {
+			return fmt.Sprintf("pod %s waits for %s", pod.Name, strings.Join(missing, ", ")), nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,2 @@
+// Package pipelinenotonspoke holds the specs of pipeline-not-on-spoke, which run on real Kueue and Tekton.
+package pipelinenotonspoke

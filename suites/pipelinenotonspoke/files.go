@@ -1,0 +1,127 @@
+package pipelinenotonspoke
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
+	"github.com/spokeproof/spokeproof/framework/spec"
+	"github.com/spokeproof/spokeproof/internal/labels"
+	"github.com/spokeproof/spokeproof/internal/outcome"
+	"github.com/spokeproof/spokeproof/internal/suite"
+	"github.com/spokeproof/spokeproof/internal/summary"
+	"github.com/spokeproof/spokeproof/internal/tektonfiles"
+	"github.com/spokeproof/spokeproof/internal/tenant"
+)
+
+// blockedDeadline is short because nothing will arrive to unblock a run: the files are all there is.
+const blockedDeadline = 5 * time.Second
+
+// The files keep their own namespaces, which their references may name, so the two specs take turns.
+var _ = Describe("The user's own runs", spec.For(bug), Label(labels.Files), Ordered, func() {
+	if len(suite.Files()) == 0 {
+		return
+	}
+	var (
+		s       *spec.Scope
+		files   *tektonfiles.Set
+		policy  pipelinedeps.Policy
+		without = map[string]outcome.Outcome{}
+	)
+
+	BeforeAll(func(ctx SpecContext) {
+		s = spec.NewScope(ctx)
+		var err error
+		files, err = tektonfiles.Load(ctx, suite.Files(), metav1.NamespaceDefault)
+		Expect(err).To(Succeed())
+		policy = adapt(files, s)
+		Expect(files.Install(ctx, s.Fleet.Hub, s.Fleet.Clusters())).To(Succeed())
+	})
+
+	It("are tried without the fix", spec.Reproduce, func(ctx SpecContext) {
+		for name, result := range try(ctx, s, files, nil) {
+			without[name] = result
+			verdict := "not affected"
+			if !result.Succeeded {
+				verdict = "fails without the fix"
+				report(summary.NoteEntry, fmt.Sprintf("%s, without the fix: %s", name, result.Detail()))
+			}
+			report(summary.RunEntry, summary.Run{Name: name, WithoutFix: result.String(), Verdict: verdict})
+		}
+	})
+
+	It("succeed with the fix", spec.Fix, func(ctx SpecContext) {
+		var fix *pipelinedeps.Options
+		if spec.FixesOn() {
+			fix = &pipelinedeps.Options{Policy: policy, Deadline: blockedDeadline}
+		}
+		results := try(ctx, s, files, fix)
+		for name, result := range results {
+			before, tried := without[name]
+			run := summary.Run{Name: name, WithoutFix: before.String(), WithFix: result.String()}
+			switch {
+			case fix == nil:
+				continue
+			case !result.Succeeded:
+				run.Verdict = "fails even with the fix"
+				report(summary.NoteEntry, fmt.Sprintf("%s, with the fix: %s", name, result.Detail()))
+			case before.Succeeded:
+				run.Verdict = "not affected"
+			case tried:
+				run.Verdict = "affected, and fixed by pipelinedeps"
+			}
+			report(summary.RunEntry, run)
+		}
+		for _, result := range results {
+			expectSuccess(result)
+		}
+	})
+})
+
+func report(name string, value any) { AddReportEntry(name, value, ReportEntryVisibilityNever) }
+
+// adapt makes the files fit the fleet, and says what that took.
+func adapt(files *tektonfiles.Set, s *spec.Scope) pipelinedeps.Policy {
+	for _, namespace := range files.Namespaces() {
+		s.Follow(namespace)
+	}
+	report(summary.NoteEntry, files.FitTo(s.Fleet))
+	policy := files.AllowCopies()
+	if len(policy.Secrets)+len(policy.ServiceAccounts) > 0 {
+		report(summary.NoteEntry, "The fix was allowed to copy the files' Secrets and ServiceAccounts. On a real hub, an admin must allow that.")
+	}
+	return policy
+}
+
+// try submits all runs on the hub, and returns their outcomes by name.
+func try(ctx context.Context, s *spec.Scope, files *tektonfiles.Set, fix *pipelinedeps.Options) map[string]outcome.Outcome {
+	GinkgoHelper()
+	for _, namespace := range files.RunNamespaces() {
+		queue(ctx, s, tenant.Options{Name: s.Name + "-" + rand.String(4), Namespace: namespace}, fix)
+	}
+	for _, run := range files.Runs {
+		// The next spec uses the same name, and MultiKueue stalls while a spoke still has a run of that name.
+		DeferCleanup(func(ctx context.Context) {
+			for _, cluster := range s.Clusters() {
+				Eventually(ctx, cluster.Object(run)).Should(spec.BeGone())
+				Eventually(ctx, func(ctx context.Context) ([]corev1.Pod, error) {
+					return outcome.PodsOf(ctx, cluster.Client, client.ObjectKeyFromObject(run))
+				}).Should(BeEmpty())
+			}
+		})
+		s.Hub.Create(ctx, run.DeepCopy())
+	}
+	results := map[string]outcome.Outcome{}
+	for _, run := range files.Runs {
+		results[client.ObjectKeyFromObject(run).String()] = await(ctx, s, s.Hub, run, fix != nil)
+	}
+	return results
+}
