@@ -33,6 +33,7 @@ func newHub(mgr manager.Manager, namespaces []string) (cluster.Cluster, error) {
 	}
 	options := cache.Options{
 		DefaultTransform: slim,
+		NewInformer:      newPagingInformer,
 		ByObject:         map[client.Object]cache.ByObject{deploymentMetadata(): {Label: labelled}},
 	}
 	if len(namespaces) > 0 {

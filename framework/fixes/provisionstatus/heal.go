@@ -16,8 +16,6 @@ import (
 	"github.com/spokeproof/spokeproof/framework/apis/siteconfig"
 )
 
-const pageSize = 250
-
 // HealOptions configures [Heal].
 type HealOptions struct {
 	// Namespaces limits the pass to these namespaces. It defaults to all.

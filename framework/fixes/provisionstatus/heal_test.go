@@ -95,13 +95,6 @@ func TestHealReadsEveryPage(t *testing.T) {
 	for i := range instances {
 		s.create(&siteconfig.ClusterInstance{ObjectMeta: s.meta(fmt.Sprint("site-", i))})
 	}
-	shortPages := func(req *http.Request) int {
-		if query := req.URL.Query(); query.Has("limit") {
-			query.Set("limit", "2")
-			req.URL.RawQuery = query.Encode()
-		}
-		return 0
-	}
 	s.Expect(s.heal(&wire{before: shortPages}, false)).To(HaveLen(instances))
 }
 

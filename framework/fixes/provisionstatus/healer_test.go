@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -174,6 +175,28 @@ func TestHealerDoesNotMarkADeploymentThatChangedOwnerUnderIt(t *testing.T) {
 	s.Expect(h.metrics()).To(HaveKey("touches_total conflict"))
 	s.refresh(deployment)
 	s.Expect(deployment.Annotations).To(BeEmpty())
+}
+
+func TestHealerReadsPagesFromAServerThatCannotStreamLists(t *testing.T) {
+	s := newSite(t)
+	names := []string{"a", "b", "c"}
+	for _, name := range names {
+		s.instance(name, validated)
+		s.labelledDeployment(name, s.namespace+"_"+name, installed)
+	}
+	var continued atomic.Int32
+	h := s.startHealer(&wire{before: func(req *http.Request) int {
+		if req.URL.Query().Has("sendInitialEvents") {
+			return http.StatusUnprocessableEntity
+		}
+		if req.URL.Query().Has("continue") {
+			continued.Add(1)
+		}
+		return shortPages(req)
+	}}, defaults)
+
+	s.Eventually(h.Writes).Should(HaveLen(len(names)))
+	s.Expect(continued.Load()).To(BeEquivalentTo(2), "a second page of each kind")
 }
 
 func TestHealerWatchesAllNamespacesUnderAClusterRole(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,7 @@ import (
 
 // BenchmarkHealerOnALargeHub starts the healer on a hub where every instance is stale. It measures the whole process,
 // so run it alone: go test -run '^$' -bench LargeHub -benchtime 1x.
+// KUBE_FEATURE_WatchListClient=false measures it as on an API server that cannot stream a list.
 func BenchmarkHealerOnALargeHub(b *testing.B) {
 	const (
 		instances = 3500
@@ -37,7 +39,10 @@ func BenchmarkHealerOnALargeHub(b *testing.B) {
 
 	w := &wire{}
 	h := healer{wire: w, name: namespace}
-	mgr, err := manager.New(w.attach(hub.Config), manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
+	mgr, err := manager.New(w.attach(hub.Config), manager.Options{
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		Logger:  funcr.New(func(_, _ string) {}, funcr.Options{}),
+	})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(provisionstatus.AddHealer(mgr, provisionstatus.HealerOptions{
 		Name: h.name, Namespaces: []string{namespace}, GracePeriod: -1, WarnAfter: time.Hour,

@@ -75,3 +75,12 @@ func (s *site) confineWrites(req *http.Request) int {
 	}
 	return 0
 }
+
+// shortPages is a hook that lets a few objects fill several pages.
+func shortPages(req *http.Request) int {
+	if query := req.URL.Query(); query.Has("limit") {
+		query.Set("limit", "2")
+		req.URL.RawQuery = query.Encode()
+	}
+	return 0
+}
