@@ -39,6 +39,8 @@ linters:
             - {pkg: github.com/spokeproof/spokeproof/suites, desc: "imports point one way"}
         plain-data:
           files: ["**/framework/apis/**", "**/framework/catalog/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/spokeproof/spokeproof/framework/apis]
           deny:
             - {pkg: github.com/spokeproof/spokeproof, desc: "these packages are the bottom layer"}
         specs:
@@ -57,6 +59,8 @@ linters:
         - name: context-as-argument
           arguments:
             - allowTypesBefore: "*testing.T,testing.TB,context.Context"
+    staticcheck:
+      dot-import-whitelist: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
   exclusions:
     presets: [std-error-handling]
 
