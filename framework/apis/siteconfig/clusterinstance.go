@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// PausedAnnotation, with any value, stops the operator from validating, rendering and finalizing a ClusterInstance.
+// PausedAnnotation stops the operator from validating, rendering and finalizing a ClusterInstance, whatever its value.
 // The operator goes on reporting its provision status.
 const PausedAnnotation = "clusterinstance.siteconfig.open-cluster-management.io/paused"
 

@@ -56,7 +56,7 @@ func BenchmarkHealerOnALargeHub(b *testing.B) {
 		Should(Equal(series{"touches_total success": instances, "stale_instances": instances}))
 	b.StopTimer()
 
-	g.Expect(len(w.Writes())).To(Equal(instances))
+	g.Expect(w.Writes()).To(HaveLen(instances))
 	var memory runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&memory)

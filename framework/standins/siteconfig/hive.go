@@ -72,7 +72,7 @@ func (r *installer) Reconcile(ctx context.Context, req reconcile.Request) (recon
 	case is(hive.ClusterInstallStopped, metav1.ConditionFalse):
 		result := hive.ClusterInstallCompleted
 		if err := r.install(ctx, req.NamespacedName); ctx.Err() != nil {
-			return reconcile.Result{}, nil
+			return reconcile.Result{}, ctx.Err()
 		} else if err != nil {
 			result = hive.ClusterInstallFailed
 		}
