@@ -55,11 +55,15 @@ Exit status: 0 clean, 1 failed specs or findings, 2 could not run.`,
 	root.AddCommand(
 		newListCommand(),
 		newRunCommand(),
+		newDiagnoseCommand(),
+		newPreflightCommand(),
+		newRepairCommand(),
 		newComponentsCommand(),
 		newUpCommand(),
 		newDownCommand(),
 		newControllerCommand(),
 		newManifestsCommand(),
 	)
+	nameAsPlugin(root)
 	return root
 }

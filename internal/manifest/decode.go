@@ -85,7 +85,7 @@ func (c *collector) addDocument(text []byte, line int) {
 		return
 	}
 	whole := &collector{Decoder: c.Decoder}
-	whole.addJSON(data, line, metav1.TypeMeta{}, 0)
+	whole.addJSON(data, line, within{})
 	if len(whole.Problems) == 0 && len(whole.Objects)+whole.Skipped > 0 {
 		c.Content = Content{
 			Objects:  append(before.Objects, whole.Objects...),
@@ -102,7 +102,7 @@ func (c *collector) addBlock(b block) {
 	case b.broken != nil:
 		c.problem(b.broken)
 	case b.json:
-		c.addJSON(b.text, b.line, metav1.TypeMeta{}, 0)
+		c.addJSON(b.text, b.line, within{})
 	default:
 		c.addYAML(b)
 	}
@@ -114,7 +114,7 @@ func (c *collector) addYAML(b block) {
 		header, entries := splitItems(b)
 		var list metav1.TypeMeta
 		if len(entries) > 0 && yaml.Unmarshal(header, &list) == nil && (list.Kind == "" || isList(list.Kind)) {
-			of := c.addList(list)
+			of := c.addList(list, within{})
 			for _, entry := range entries {
 				_, text := splitMargin(entry.text)
 				column := len(entry.text) - len(bytes.TrimLeft(text[1:], " "))
@@ -123,12 +123,12 @@ func (c *collector) addYAML(b block) {
 			return
 		}
 	}
-	c.parse(b, kind, metav1.TypeMeta{})
+	c.parse(b, kind, within{})
 }
 
-func (c *collector) parse(b block, kind string, implied metav1.TypeMeta) {
+func (c *collector) parse(b block, kind string, in within) {
 	if kind == "" {
-		kind = implied.Kind
+		kind = in.Kind
 	}
 	if c.Skim && kindName.MatchString(kind) && !isList(kind) && !c.wants(kind) {
 		c.Skipped++
@@ -140,10 +140,10 @@ func (c *collector) parse(b block, kind string, implied metav1.TypeMeta) {
 		return
 	}
 	// An entry parses as a sequence of one.
-	if len(data) > 2 && data[0] == '[' && implied.Kind != "" {
+	if len(data) > 2 && data[0] == '[' && in.depth > 0 {
 		data = data[1 : len(data)-1]
 	}
-	c.addJSON(data, b.line, implied, 0)
+	c.addJSON(data, b.line, in)
 }
 
 var (

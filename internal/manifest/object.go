@@ -20,7 +20,9 @@ type Object struct {
 	metav1.TypeMeta
 	// Line is where the object starts, or the JSON List that holds it.
 	Line int
-	JSON []byte
+	// Listed is true for an item of a List whose start is there, so that no other item can be missing.
+	Listed bool
+	JSON   []byte
 }
 
 // Unstructured decodes the object.
@@ -50,8 +52,8 @@ func (e envelope) named() bool {
 }
 
 // addJSON adds an object, or the items of a List or an array. Other values are not ours.
-func (c *collector) addJSON(data []byte, line int, implied metav1.TypeMeta, depth int) {
-	if depth > maxListDepth {
+func (c *collector) addJSON(data []byte, line int, in within) {
+	if in.depth > maxListDepth {
 		c.problem(at(line, fmt.Errorf("more than %d Lists within each other", maxListDepth)))
 		return
 	}
@@ -74,24 +76,24 @@ func (c *collector) addJSON(data []byte, line int, implied metav1.TypeMeta, dept
 		if e.Items != nil && json.Unmarshal(e.Items, &items) != nil {
 			c.problem(at(line, errors.New("the items of a List must be a sequence")))
 		}
-		of := c.addList(e.TypeMeta)
+		of := c.addList(e.TypeMeta, in)
 		for _, item := range items {
-			c.addJSON(item, line, of, depth+1)
+			c.addJSON(item, line, of)
 		}
 		return
 	}
 	if e.Kind == "" {
-		e.Kind = implied.Kind
+		e.Kind = in.Kind
 	}
-	if e.APIVersion == "" && e.Kind == implied.Kind {
-		e.APIVersion = implied.APIVersion
+	if e.APIVersion == "" && e.Kind == in.Kind {
+		e.APIVersion = in.APIVersion
 	}
 	if e.APIVersion == "" {
 		e.APIVersion = c.APIVersions[e.Kind]
 	}
 	switch {
 	case e.Kind != "" && e.APIVersion != "" && c.wants(e.Kind):
-		c.Objects = append(c.Objects, Object{TypeMeta: e.TypeMeta, Line: line, JSON: data})
+		c.Objects = append(c.Objects, Object{TypeMeta: e.TypeMeta, Line: line, Listed: in.whole, JSON: data})
 	case e.Kind != "" && e.APIVersion != "":
 		c.Skipped++
 	case e.Kind != "" && e.named():
@@ -103,15 +105,22 @@ func (c *collector) addJSON(data []byte, line int, implied metav1.TypeMeta, dept
 
 func isList(kind string) bool { return strings.HasSuffix(kind, "List") }
 
-// addList records a List, and returns the type that it implies for its items.
-func (c *collector) addList(list metav1.TypeMeta) metav1.TypeMeta {
-	if list.Kind == "" {
-		return metav1.TypeMeta{}
+// within describes the List around an item. The zero value is no List.
+type within struct {
+	// TypeMeta is the type of the items of a typed List.
+	metav1.TypeMeta
+	whole bool
+	depth int
+}
+
+// addList records a List. Its apiVersion comes first in kubectl's output, so without one the start was cut off.
+func (c *collector) addList(list metav1.TypeMeta, outer within) within {
+	in := within{whole: list.APIVersion != "" && list.Kind != "", depth: outer.depth + 1}
+	if kind := strings.TrimSuffix(list.Kind, "List"); kind != "" {
+		in.TypeMeta = metav1.TypeMeta{APIVersion: list.APIVersion, Kind: kind}
 	}
-	of := metav1.TypeMeta{APIVersion: list.APIVersion, Kind: strings.TrimSuffix(list.Kind, "List")}
-	if of.Kind == "" {
-		of.APIVersion = ""
+	if list.Kind != "" {
+		c.Lists = append(c.Lists, in.TypeMeta)
 	}
-	c.Lists = append(c.Lists, of)
-	return of
+	return in
 }

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/framework/diagnose"
+	"github.com/spokeproof/spokeproof/framework/diagnose/report"
+	"github.com/spokeproof/spokeproof/internal/quote"
+)
+
+func newDiagnoseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diagnose [BUG...]",
+		Short: "Tell whether a live fleet or a must-gather shows the known bugs, and what to do",
+		Long: `Tell whether a live fleet or a must-gather shows the known bugs, and what to do.
+
+A SRC is a kubeconfig context or a dump: a folder, a file, an archive, or - for standard input.
+With no --hub, the current context is the hub. Live clusters are only read.
+
+Exit status: 0 no findings, 1 findings, 2 could not run or could check nothing.`,
+		Example: `  spokeproof diagnose
+  spokeproof diagnose --hub must-gather.tar.gz
+  spokeproof diagnose --hub hub --spoke east --infra kubevirt --all-hubs-given -o json
+  oc get clusterinstances,clusterdeployments -A -o yaml | spokeproof diagnose --hub -`,
+	}
+	fleet, output := addFleetFlags(cmd), outputFlag(cmd, "text", "json", "yaml")
+	asOf := cmd.Flags().String("as-of", "", "measure ages against this RFC 3339 time (default: a dump's capture time, else now)")
+
+	cmd.RunE = printableErrors(func(cmd *cobra.Command, args []string) error {
+		options, err := fleet.options(cmd, args)
+		if err != nil {
+			return err
+		}
+		if *asOf != "" {
+			if options.AsOf, err = time.Parse(time.RFC3339, *asOf); err != nil {
+				return fmt.Errorf("--as-of is %q, not a time like 2026-01-31T09:30:00Z", *asOf)
+			}
+		}
+		result, err := diagnose.Run(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		printWarnings(cmd, result.Warnings)
+		switch err := printDiagnosis(cmd, output.value, result); {
+		case err != nil:
+			return err
+		case len(result.Findings) > 0:
+			return errFound
+		case len(result.Checked) == 0:
+			return errors.New("nothing could be checked")
+		}
+		return nil
+	})
+	return cmd
+}
+
+func printDiagnosis(cmd *cobra.Command, format string, result *report.Report) (err error) {
+	var text []byte
+	switch format {
+	case "json":
+		return printJSON(cmd.OutOrStdout(), result)
+	case "yaml":
+		if text, err = yaml.Marshal(result); err != nil {
+			return err
+		}
+	default:
+		text = []byte(result.Text())
+	}
+	_, err = cmd.OutOrStdout().Write(text)
+	return err
+}
+
+func printWarnings(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", quote.Line(warning))
+	}
+}
+
+// printableErrors is for commands whose errors quote the content of files and clusters.
+func printableErrors(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args)
+		if err == nil || errors.Is(err, errFound) {
+			return err
+		}
+		return errors.New(quote.Lines(err.Error()))
+	}
+}
+
+// nameAsPlugin makes the help say "kubectl spokeproof" when the program is installed as kubectl-spokeproof.
+func nameAsPlugin(root *cobra.Command) {
+	if host, plugin, found := strings.Cut(filepath.Base(os.Args[0]), "-"); found && (host == "kubectl" || host == "oc") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " " + plugin}
+	}
+}

@@ -1,0 +1,143 @@
+package dump
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/snapshot"
+	"github.com/spokeproof/spokeproof/internal/manifest"
+)
+
+// Files up to this size are parsed in full even if no rule reads their kind, as that costs little.
+const skimFrom = 1 << 10
+
+// A sorter puts each file's objects into the Store of the cluster that the file belongs to.
+type sorter struct {
+	Input
+	apiVersions map[string]string
+	roots       map[string]*Store
+	// filled has the roots with an object or a typed List.
+	filled    map[string]bool
+	warnings  []string
+	emptyList bool
+	// lost names a part of the dump that could have held anything.
+	lost string
+}
+
+func newSorter(in Input) *sorter {
+	s := &sorter{Input: in, apiVersions: map[string]string{}, roots: map[string]*Store{}, filled: map[string]bool{}}
+	for _, kind := range in.Kinds {
+		s.apiVersions[kind.Name] = kind.APIVersion()
+	}
+	return s
+}
+
+func (s *sorter) root(name string) *Store {
+	if s.roots[name] == nil {
+		s.roots[name] = &Store{}
+	}
+	return s.roots[name]
+}
+
+func (s *sorter) kindOf(of metav1.TypeMeta) *snapshot.Kind {
+	for _, kind := range s.Kinds {
+		if kind.Name == of.Kind && kind.Group == of.GroupVersionKind().Group {
+			return kind
+		}
+	}
+	return nil
+}
+
+func (s *sorter) add(f file) {
+	at := locate(f.name)
+	store := s.root(at.root)
+	switch {
+	case path.Base(f.name) == "timestamp":
+		if t := captureTime(f.data); t.After(store.Captured) {
+			store.Captured = t
+		}
+		return
+	case f.err != nil:
+		s.broken(f, store, f.err)
+		if !slices.Contains(manifestSuffixes, suffix(unpacked(f.name))) {
+			s.lost = cmp.Or(f.name, "the archive")
+		}
+		return
+	}
+	content := manifest.Decoder{APIVersions: s.apiVersions, Skim: len(f.data) > skimFrom}.Decode(f.data)
+	store.others += content.Skipped
+	s.filled[at.root] = s.filled[at.root] || len(content.Objects)+content.Skipped > 0
+	store.inspected = store.inspected || at.inspected
+	for _, of := range content.Lists {
+		s.emptyList = s.emptyList || of.Kind == ""
+		s.filled[at.root] = s.filled[at.root] || of.Kind != ""
+		if kind := s.kindOf(of); kind != nil {
+			store.shelf(kind).listed[at.namespace] = true
+		}
+	}
+	for _, found := range content.Objects {
+		if err := s.shelve(store, at, found); err != nil {
+			content.Problems = append(content.Problems, fmt.Errorf("line %d: this %s is not valid: %w", found.Line, found.Kind, err))
+		}
+	}
+	if len(content.Problems)+len(content.Objects)+len(content.Lists)+content.Skipped == 0 && isGarbled(f) {
+		content.Problems = append(content.Problems, errors.New("not valid YAML or JSON"))
+	}
+	if more := len(content.Problems) - 1; more > 0 {
+		s.broken(f, store, fmt.Errorf("%w (and %d more)", content.Problems[0], more))
+	} else if more == 0 {
+		s.broken(f, store, content.Problems[0])
+	}
+}
+
+func (s *sorter) shelve(store *Store, at place, found manifest.Object) error {
+	kind := s.kindOf(found.TypeMeta)
+	if kind == nil {
+		store.others++
+		return nil
+	}
+	object, version, err := snapshot.Parse(found.APIVersion, found.JSON)
+	if err != nil {
+		return err
+	}
+	if kind.NameOnly {
+		object.JSON = []byte("{}")
+	}
+	shelf := store.shelf(kind)
+	shelf.put(object, version)
+	if found.Listed {
+		shelf.listed[at.namespace] = true
+	}
+	shelf.loose = shelf.loose || !at.inspected
+	return nil
+}
+
+// isGarbled tells a broken manifest from the other YAML and JSON in a must-gather.
+func isGarbled(f file) bool {
+	if f.name == "" || suffix(f.name) == ".txt" || len(f.data) > 1<<20 {
+		return false
+	}
+	_, err := yaml.YAMLToJSON(f.data)
+	return err != nil
+}
+
+// broken warns, and withdraws any claim to have seen all objects of a kind that the file may hold.
+func (s *sorter) broken(f file, store *Store, err error) {
+	s.warnings = append(s.warnings, fmt.Sprintf("%s: %v", strings.TrimSuffix(s.Name+": "+f.name, ": "), err))
+	// Dropping zero bytes lets the names show in UTF-16 too.
+	text := bytes.ReplaceAll(f.data, []byte{0}, nil)
+	for _, kind := range s.Kinds {
+		named := strings.Contains(strings.ToLower(f.name), kind.Resource)
+		if named || bytes.Contains(text, []byte("kind: "+kind.Name)) || bytes.Contains(text, []byte(`"`+kind.Name)) {
+			store.shelf(kind).damage = cmp.Or(f.name, "the file")
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/snapshot"
+	"github.com/spokeproof/spokeproof/framework/diagnose/report"
+)
+
+// A Result is what one rule found.
+type Result struct {
+	Findings  []report.Finding
+	Unchecked []report.Unchecked
+	// Checked is true if the rule could see at least some of what it is about.
+	Checked bool
+
+	said map[report.Unchecked]bool
+}
+
+// Run checks a fleet, and puts the findings in an order that does not depend on the source.
+func (rule Rule) Run(f *Fleet) Result {
+	r := Result{said: map[report.Unchecked]bool{}}
+	rule.Check(f, &r)
+	for i := range r.Findings {
+		r.Findings[i].Bug, r.Findings[i].Ticket = rule.Bug.ID, rule.Bug.Ticket
+	}
+	for i := range r.Unchecked {
+		r.Unchecked[i].Bug = rule.Bug.ID
+	}
+	slices.SortStableFunc(r.Findings, func(a, b report.Finding) int {
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Object.Namespace, b.Object.Namespace),
+			cmp.Compare(a.Object.Kind, b.Object.Kind), cmp.Compare(a.Object.Name, b.Object.Name))
+	})
+	return r
+}
+
+func (r *Result) found(c *snapshot.Cluster, kind *snapshot.Kind, object metav1.Object, finding report.Finding) {
+	finding.Cluster = c.Name
+	finding.Object = report.Object{APIVersion: kind.APIVersion(), Kind: kind.Name, Namespace: object.GetNamespace(), Name: object.GetName()}
+	r.Findings, r.Checked = append(r.Findings, finding), true
+}
+
+// unchecked records once that something on a cluster is out of sight, and the command that collects it, if any.
+func (r *Result) unchecked(c *snapshot.Cluster, why, command string) {
+	gap := report.Unchecked{Reason: fmt.Sprintf("%s: %s.", c.Name, strings.TrimSuffix(why, ".")), Command: command}
+	if command != "" {
+		gap.Reason += " Collect what is missing with: " + command
+	}
+	if !r.said[gap] {
+		r.said[gap], r.Unchecked = true, append(r.Unchecked, gap)
+	}
+}
+
+// saw records how much of a rule's main kind could be seen.
+func (r *Result) saw(c *snapshot.Cluster, sight snapshot.Sight, why, command string) {
+	r.Checked = r.Checked || sight > snapshot.Blind
+	if sight < snapshot.Loose {
+		r.unchecked(c, why, command)
+	}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func lines(commands ...string) string { return strings.Join(commands, "\n") }

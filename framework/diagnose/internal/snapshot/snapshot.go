@@ -1,0 +1,133 @@
+// Package snapshot is the view of a cluster that rules have, the same for live clusters and dumps.
+// Each answer says how much could be seen, so that "absent" is never confused with "not collected".
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Sight says how far an answer can be trusted to be whole. Greater is better.
+type Sight int
+
+const (
+	// Blind means that nothing is known.
+	Blind Sight = iota
+	// Partial means that there may well be more objects than those given.
+	Partial
+	// Loose means that someone put objects of the kind into files, with no sign that they are all.
+	Loose
+	// Complete means that the objects were listed.
+	Complete
+	// Unserved means that the cluster does not have the kind at all.
+	Unserved
+)
+
+// An Object is an object's JSON, with the fields by which it is found.
+type Object struct {
+	APIVersion      string
+	Namespace, Name string
+	Labels          map[string]string
+	JSON            []byte
+
+	decoded any
+}
+
+// A Query selects objects of one kind. Empty fields select all.
+type Query struct {
+	Kind            *Kind
+	Namespace, Name string
+	// Label is a key that the objects must have.
+	Label string
+}
+
+// An Answer is what is known of the objects that a Query selects.
+type Answer struct {
+	Objects []*Object
+	Sight   Sight
+	// Why explains a Sight below Loose.
+	Why string
+}
+
+// A Store answers queries without waiting.
+type Store interface{ Answer(Query) Answer }
+
+// A Cluster is a named Store.
+type Cluster struct {
+	Store
+	Name string
+	// Live is false for a dump.
+	Live bool
+	// Inspected is true for a dump in the layout of "oc adm inspect", whose content a tool chose.
+	Inspected bool
+	// Flags make oc reach a live cluster.
+	Flags []string
+	// Captured is when the objects were read. It is zero for a dump that does not say.
+	Captured time.Time
+	// Namespaces limit List. None means all.
+	Namespaces []string
+}
+
+// Found is an Answer with its objects decoded. Callers must not change them.
+type Found[T any] struct {
+	Items []*T
+	Sight Sight
+	Why   string
+}
+
+// First returns the first item, or nil.
+func (f Found[T]) First() *T {
+	if len(f.Items) == 0 {
+		return nil
+	}
+	return f.Items[0]
+}
+
+// List returns the objects in the cluster's Namespaces that have the label, if one is given.
+// Its Sight is the worst of the namespaces', but Partial if only some are Blind.
+func List[T any](c *Cluster, kind *Kind, label string) Found[T] {
+	if len(c.Namespaces) == 0 {
+		return Find[T](c, Query{Kind: kind, Label: label})
+	}
+	all, best := Found[T]{Sight: Unserved}, Blind
+	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(c.Namespaces))) {
+		found := Find[T](c, Query{Kind: kind, Namespace: namespace, Label: label})
+		all.Items, best = append(all.Items, found.Items...), max(best, found.Sight)
+		if found.Sight < all.Sight {
+			all.Sight, all.Why = found.Sight, found.Why
+		}
+	}
+	all.Sight = max(all.Sight, min(best, Partial))
+	return all
+}
+
+// Get looks for one object, in any namespace.
+func Get[T any](c *Cluster, kind *Kind, namespace, name string) Found[T] {
+	if name == "" {
+		return Found[T]{Sight: Complete}
+	}
+	return Find[T](c, Query{Kind: kind, Namespace: namespace, Name: name})
+}
+
+// Find answers a query. An object that does not decode is left out, which makes the answer Partial.
+func Find[T any](c *Cluster, query Query) Found[T] {
+	answer := c.Answer(query)
+	found := Found[T]{Sight: answer.Sight, Why: answer.Why}
+	for _, object := range answer.Objects {
+		item, known := object.decoded.(*T)
+		if !known {
+			item = new(T)
+			if err := kjson.Unmarshal(object.JSON, item); err != nil {
+				found.Sight = Partial
+				found.Why = fmt.Sprintf("%s %s/%s is not valid: %v", query.Kind.Name, object.Namespace, object.Name, err)
+				continue
+			}
+			object.decoded = item
+		}
+		found.Items = append(found.Items, item)
+	}
+	return found
+}

@@ -1,0 +1,109 @@
+// Package source opens live clusters and dumps as snapshots, and keeps the live ones filled.
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/dump"
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/live"
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/snapshot"
+)
+
+// Source is documented in package diagnose, whose Source converts to it.
+type Source struct {
+	Name   string
+	Config *rest.Config
+	Flags  []string
+	Path   string
+	Stream io.Reader
+}
+
+// A Set is the sources of one diagnosis.
+type Set struct {
+	// Kinds are what dumps keep.
+	Kinds []*snapshot.Kind
+	// Namespaces are given to each cluster.
+	Namespaces []string
+
+	// NestedInfra has the infra clusters that were found within dumps.
+	NestedInfra []*snapshot.Cluster
+	Warnings    []string
+
+	opened  map[string]*snapshot.Cluster
+	live    []*live.Store
+	inDumps int
+}
+
+// Open reads a dump at once, and a live cluster only in Settle. A name is opened only once.
+func (s *Set) Open(ctx context.Context, from Source) (*snapshot.Cluster, error) {
+	name := from.Path
+	if from.Config != nil {
+		name = from.Config.Host
+	}
+	name = cmp.Or(from.Name, name)
+	if name == "" || from.Config == nil && from.Path == "" && from.Stream == nil {
+		return nil, errors.New("a source needs a Config, a Path, or a Name and a Stream")
+	}
+	if cluster := s.opened[name]; cluster != nil {
+		return cluster, nil
+	}
+	cluster := &snapshot.Cluster{Name: name, Namespaces: s.Namespaces}
+	if from.Config != nil {
+		store := live.New(from.Config)
+		s.live = append(s.live, store)
+		cluster.Store, cluster.Live, cluster.Flags, cluster.Captured = store, true, from.Flags, time.Now()
+	} else {
+		d, err := dump.Read(ctx, dump.Input{Name: name, Path: from.Path, Stream: from.Stream, Kinds: s.Kinds, Limits: dump.DefaultLimits()})
+		if err != nil {
+			return nil, err
+		}
+		cluster.Store, cluster.Captured, cluster.Inspected = d.Store, d.Captured, d.Inspected()
+		s.inDumps, s.Warnings = s.inDumps+d.ObjectsRead, append(s.Warnings, d.Warnings...)
+		for _, folder := range slices.Sorted(maps.Keys(d.Infra)) {
+			store := d.Infra[folder]
+			s.NestedInfra = append(s.NestedInfra, &snapshot.Cluster{
+				Store: store, Name: name + ":" + folder, Captured: store.Captured, Namespaces: s.Namespaces, Inspected: true,
+			})
+		}
+	}
+	if s.opened == nil {
+		s.opened = map[string]*snapshot.Cluster{}
+	}
+	s.opened[name] = cluster
+	return cluster, nil
+}
+
+// Settle calls evaluate until it has asked nothing that live clusters have yet to answer.
+// The last call's result is the one that counts.
+func (s *Set) Settle(ctx context.Context, evaluate func()) error {
+	for {
+		evaluate()
+		fetched := make([]bool, len(s.live))
+		var group sync.WaitGroup
+		for i, store := range s.live {
+			group.Go(func() { fetched[i] = store.Fetch(ctx) })
+		}
+		group.Wait()
+		if ctx.Err() != nil || !slices.Contains(fetched, true) {
+			return ctx.Err()
+		}
+	}
+}
+
+// ObjectsRead counts the objects of all sources.
+func (s *Set) ObjectsRead() int {
+	n := s.inDumps
+	for _, store := range s.live {
+		n += store.ObjectsRead()
+	}
+	return n
+}

@@ -1,0 +1,59 @@
+// Package preflight tells whether PipelineRuns will find what they need on the spokes of a
+// MultiKueue fleet, before they are submitted. It follows references with the code of the
+// pipelinedeps fix, and only reads.
+package preflight
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/spokeproof/spokeproof/framework/diagnose"
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/deps"
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/source"
+	"github.com/spokeproof/spokeproof/framework/diagnose/report"
+)
+
+// Options configure [Check]. With the zero value it uses the given objects alone.
+type Options struct {
+	// Namespace is that of the objects that state none. The default is "default".
+	Namespace string
+	// Hub has what the given objects leave out. The default is none.
+	Hub *diagnose.Source
+	// Spokes are the clusters to check. The default is none.
+	Spokes []diagnose.Source
+}
+
+// Check returns the dependencies of each PipelineRun among objects, and their state on each spoke.
+// The other objects take the place of the hub's, as they will once applied. It does not change them.
+func Check(ctx context.Context, objects []*unstructured.Unstructured, opts Options) (*Report, error) {
+	c, err := newChecker(objects, cmp.Or(opts.Namespace, "default"))
+	if err != nil {
+		return nil, err
+	}
+	sources := &source.Set{Kinds: deps.OnSpokes()}
+	if opts.Hub != nil {
+		if c.hub, err = sources.Open(ctx, source.Source(*opts.Hub)); err != nil {
+			return nil, err
+		}
+	}
+	for _, from := range opts.Spokes {
+		spoke, err := sources.Open(ctx, source.Source(from))
+		if err != nil {
+			return nil, err
+		}
+		c.spokes = append(c.spokes, spoke)
+	}
+	out := &Report{APIVersion: report.APIVersion, Kind: "Preflight"}
+	var failure error
+	err = sources.Settle(ctx, func() {
+		c.hubUnseen = nil
+		out.Runs, failure = c.checkAll()
+	})
+	if err = cmp.Or(err, failure); err != nil {
+		return nil, err
+	}
+	out.Warnings = append(sources.Warnings, c.hubUnseen...)
+	return out, nil
+}

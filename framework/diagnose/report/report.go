@@ -1,0 +1,96 @@
+// Package report holds the result of a diagnosis as plain data. Its JSON form is versioned by
+// [APIVersion]: within a version, fields are only added.
+package report
+
+// The type of a report.
+const (
+	APIVersion = "spokeproof.dev/v1"
+	Kind       = "Diagnosis"
+)
+
+// Report says which bugs a fleet shows, and what could not be seen.
+type Report struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// ObjectsRead counts the objects that were fetched from clusters or found in dumps.
+	ObjectsRead int `json:"objectsRead"`
+	// Findings are in the catalogue's order of bugs, then by cluster and object.
+	Findings []Finding `json:"findings"`
+	// Unchecked lists what was out of sight. No finding means healthy only where this is empty.
+	Unchecked []Unchecked `json:"unchecked"`
+	// Checked has the id of each bug that was checked at least in part.
+	Checked []string `json:"checked"`
+	// Warnings name the files and objects that could not be read.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Finding is one sign of a bug.
+type Finding struct {
+	// Bug is the bug's id in the catalogue.
+	Bug string `json:"bug"`
+	// Ticket is the upstream ticket, if one is known.
+	Ticket     string     `json:"ticket,omitempty"`
+	Severity   Severity   `json:"severity"`
+	Confidence Confidence `json:"confidence"`
+	// Cluster is the name of the source that holds Object.
+	Cluster string `json:"cluster"`
+	Object  Object `json:"object"`
+	// Summary says in one sentence what is wrong.
+	Summary string `json:"summary"`
+	// Evidence lists the facts behind the finding.
+	Evidence []string `json:"evidence"`
+	// Remedy holds commands for a POSIX shell, one on each line.
+	Remedy string `json:"remedy"`
+	// SizeBytes is the total storage that a leak holds.
+	SizeBytes int64 `json:"sizeBytes,omitempty"`
+}
+
+// Object names a Kubernetes object.
+type Object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+}
+
+// String returns the form that messages use, such as "Pipeline ci/build".
+func (o Object) String() string {
+	if o.Namespace == "" {
+		return o.Kind + " " + o.Name
+	}
+	return o.Kind + " " + o.Namespace + "/" + o.Name
+}
+
+// Unchecked is a part of a bug's rule that could not run.
+type Unchecked struct {
+	// Bug is the bug's id in the catalogue.
+	Bug string `json:"bug"`
+	// Reason says why, and ends with Command if there is one.
+	Reason string `json:"reason"`
+	// Command collects what is missing into a file that can be diagnosed in place of that source.
+	Command string `json:"command,omitempty"`
+}
+
+// Severity says how much a finding matters.
+type Severity string
+
+const (
+	// Error means that the bug has struck.
+	Error Severity = "error"
+	// Warning means that it is about to, or that the state may be intended.
+	Warning Severity = "warning"
+	// Info means that nothing is broken, and that something may be tidied.
+	Info Severity = "info"
+)
+
+// Confidence says how sure a finding is.
+type Confidence string
+
+const (
+	// High means that all the evidence was seen.
+	High Confidence = "high"
+	// Medium means that the signs fit, and that some evidence was out of sight.
+	Medium Confidence = "medium"
+	// Low means that an innocent explanation is as likely.
+	Low Confidence = "low"
+)
