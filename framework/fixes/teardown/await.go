@@ -63,5 +63,6 @@ func (t *teardown) observeControlPlane(state follow.State) error {
 	case state.Err != nil:
 		return state.Err
 	}
+	t.seen.gap = t.seen.gap || state.Gap
 	return t.seen.observeControlPlane(state.Object)
 }

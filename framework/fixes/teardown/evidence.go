@@ -27,9 +27,13 @@ type evidence struct {
 	controlPlane     *hypershift.HostedControlPlane
 	controlPlaneGone bool
 	blind            bool // the control plane may not be read
+	gap              bool // some of its states were lost
 
 	asked       bool // by this call
 	askedBefore bool // when the call began
+
+	// relics are reports that predate the deletion, as on a cluster restored from a backup.
+	relics []metav1.Condition
 
 	// The last verdict of each object, kept because a later status can overwrite it.
 	clusterVerdict, controlPlaneVerdict *metav1.Condition
@@ -46,7 +50,8 @@ func (e *evidence) observeCluster(obj *unstructured.Unstructured) error {
 		return fmt.Errorf("decoding the HostedCluster: %w", err)
 	}
 	e.object, e.cluster = obj, cluster
-	e.clusterVerdict = cmp.Or(final(report(cluster, cluster.Status)), e.clusterVerdict)
+	e.noteRelic(cluster, cluster.Status)
+	e.clusterVerdict = cmp.Or(final(e.report(cluster.Status)), e.clusterVerdict)
 	return nil
 }
 
@@ -61,8 +66,15 @@ func (e *evidence) observeControlPlane(obj *unstructured.Unstructured) error {
 		return fmt.Errorf("decoding the HostedControlPlane: %w", err)
 	}
 	e.controlPlane = controlPlane
-	e.controlPlaneVerdict = cmp.Or(final(report(controlPlane, controlPlane.Status)), e.controlPlaneVerdict)
+	e.noteRelic(controlPlane, controlPlane.Status)
+	e.controlPlaneVerdict = cmp.Or(final(e.report(controlPlane.Status)), e.controlPlaneVerdict)
 	return nil
+}
+
+func (e *evidence) noteRelic(obj metav1.Object, status hypershift.Status) {
+	if report := e.report(status); report != nil && obj.GetDeletionTimestamp() == nil {
+		e.relics = append(e.relics, *report)
+	}
 }
 
 func (e *evidence) controlPlaneAbsent() bool {

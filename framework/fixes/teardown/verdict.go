@@ -2,6 +2,7 @@ package teardown
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,8 +40,8 @@ func (e *evidence) judge() (Cleanup, string) {
 	if !ended {
 		return CleanupPending, cmp.Or(e.lastReport(), "the control plane has not reported yet")
 	}
-	// A request that predates this call may have been served by a control plane that it never saw.
-	unseen := e.controlPlane == nil && e.askedBefore
+	// The request may have been served while this call was not looking.
+	unseen := e.gap || e.controlPlane == nil && e.askedBefore
 	if e.controlPlaneAbsent() && !reached && !unseen && e.lastReport() == "" {
 		return CleanupMissed, "the control plane was gone before the request could reach it"
 	}
@@ -62,9 +63,9 @@ func (e *evidence) verdict() *metav1.Condition {
 
 // lastReport describes cleanup that is under way, and is empty before and after it.
 func (e *evidence) lastReport() string {
-	last := report(e.cluster, e.cluster.Status)
+	last := e.report(e.cluster.Status)
 	if e.controlPlane != nil && !e.blind {
-		last = cmp.Or(report(e.controlPlane, e.controlPlane.Status), last)
+		last = cmp.Or(e.report(e.controlPlane.Status), last)
 	}
 	if last == nil || final(last) != nil {
 		return ""
@@ -72,14 +73,15 @@ func (e *evidence) lastReport() string {
 	return cmp.Or(last.Message, last.Reason)
 }
 
-// report returns an object's word on cleanup. On a live object that can only be a relic, as of a
-// restored backup, and Unknown is the operator's placeholder for no word at all.
-func report(obj metav1.Object, status hypershift.Status) *metav1.Condition {
-	condition := meta.FindStatusCondition(status.Conditions, hypershift.CloudResourcesDestroyed)
-	if obj.GetDeletionTimestamp() == nil || condition == nil || condition.Status == metav1.ConditionUnknown {
+// report returns an object's word on this cleanup. Unknown is the operator's placeholder for no word at all.
+func (e *evidence) report(status hypershift.Status) *metav1.Condition {
+	report := meta.FindStatusCondition(status.Conditions, hypershift.CloudResourcesDestroyed)
+	if report == nil || report.Status == metav1.ConditionUnknown || slices.ContainsFunc(e.relics, func(relic metav1.Condition) bool {
+		return relic.Reason == report.Reason && relic.Message == report.Message && relic.LastTransitionTime.Equal(&report.LastTransitionTime)
+	}) {
 		return nil
 	}
-	return condition
+	return report
 }
 
 // final returns the report if it is one on which HyperShift lets the control plane go.

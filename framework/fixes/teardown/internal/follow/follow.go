@@ -25,6 +25,8 @@ const pause = 500 * time.Millisecond
 type State struct {
 	// Object is nil while none exists.
 	Object *unstructured.Unstructured
+	// Gap is true when states before this one may have been lost to an expired watch.
+	Gap bool
 	// Err ends the stream. It is set only when the server refuses the caller.
 	Err error
 }
@@ -72,7 +74,7 @@ func (f *follower) watch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		f.send(ctx, State{Object: current})
+		f.send(ctx, State{Object: current, Gap: true})
 	}
 	from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: f.version, AllowWatchBookmarks: true}}
 	watcher, err := f.client.Watch(ctx, f.newList(), from, client.InNamespace(f.key.Namespace), f.byName())
