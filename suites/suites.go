@@ -2,6 +2,7 @@
 package suites
 
 import (
+	_ "github.com/spokeproof/spokeproof/suites/cloudresourcesleak"
 	_ "github.com/spokeproof/spokeproof/suites/pipelinenotonspoke"
 	_ "github.com/spokeproof/spokeproof/suites/staleprovisionstatus"
 )
