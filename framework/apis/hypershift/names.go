@@ -10,7 +10,7 @@ import (
 const (
 	// CleanupAnnotation asks for the guest's volumes and load balancers to be removed at teardown.
 	CleanupAnnotation = "hypershift.openshift.io/cleanup-cloud-resources"
-	// ClusterAnnotation, on a HostedControlPlane, names its HostedCluster as namespace/name.
+	// ClusterAnnotation names the HostedCluster of a HostedControlPlane, as namespace/name.
 	ClusterAnnotation = "hypershift.openshift.io/cluster"
 	// InfraIDLabel marks an object on the infrastructure cluster with its guest's spec.infraID.
 	InfraIDLabel = "hypershift.openshift.io/infra-id"
