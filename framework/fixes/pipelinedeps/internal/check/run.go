@@ -24,7 +24,7 @@ import (
 )
 
 // peerTimeout bounds the one question that is put to another spoke.
-const peerTimeout = 2 * time.Second
+const peerTimeout = 5 * time.Second
 
 var soon = reconcile.Result{RequeueAfter: 50 * time.Millisecond}
 
@@ -97,24 +97,32 @@ func recheck(age time.Duration) reconcile.Result {
 	return reconcile.Result{RequeueAfter: min(max(age/4, 500*time.Millisecond), 15*time.Second)}
 }
 
-// elsewhere returns a search of the run's other nominated spokes.
+// elsewhere returns a search of the run's other nominated spokes. One that is known to be unreachable
+// is passed over. One that is only slow is not, or the run would go to a spoke where it must fail.
 func (s *Server) elsewhere(original *kueue.Workload) supply.Search {
 	return func(ctx context.Context, ref closure.Ref) (string, error) {
 		ctx, cancel := context.WithTimeout(apiclient.Unlogged(ctx), peerTimeout)
 		defer cancel()
+		var silent string
 		for _, name := range original.Status.NominatedClusterNames {
 			peer, known := s.Peer(name)
-			if !known && time.Since(s.started) < peerTimeout {
-				return "", fmt.Errorf("%s is still connecting: %w", name, supply.ErrRaced)
+			if !known {
+				silent = name
 			}
 			if name == s.SpokeName || peer == nil {
 				continue
 			}
 			object := &metav1.PartialObjectMetadata{}
 			object.SetGroupVersionKind(ref.Kind.GroupVersionKind())
-			if peer.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object) == nil && !supply.IsCopy(object) {
+			switch err := peer.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object); {
+			case err == nil && !supply.IsCopy(object):
 				return name, nil
+			case err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err):
+				silent = name
 			}
+		}
+		if silent != "" {
+			return "", fmt.Errorf("is neither on the hub nor on this spoke, and %s has not said whether it has it", silent)
 		}
 		return "", nil
 	}

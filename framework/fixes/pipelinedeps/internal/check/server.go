@@ -37,14 +37,12 @@ type Server struct {
 	Metrics *metrics.Metrics
 
 	supplier *supply.Supplier
-	started  time.Time
 	// supplied maps a Workload's key to its UID once its run has started and lacks nothing.
 	supplied sync.Map
 }
 
 // Run serves until ctx ends. It leaves the checks Active: a restart should delay a queue, not close it.
 func (s *Server) Run(ctx context.Context) error {
-	s.started = time.Now()
 	s.supplier = &supply.Supplier{
 		Hub: s.Hub, Spoke: s.Spoke, SpokeName: s.SpokeName, Policy: s.Policy,
 		Wrote: func(kind, action string) { s.Metrics.Writes.WithLabelValues(s.SpokeName, kind, action).Inc() },

@@ -83,7 +83,7 @@ func (s *Server) due(ctx context.Context, key client.ObjectKey, clone, original 
 	}
 	if clone == nil || hubrun.Ended(clone) {
 		s.supplied.Delete(key)
-		return idle(verdict.Unusable, "the Workload has not reached this spoke; does its namespace exist there?")
+		return idle(verdict.Absent, "the Workload has not reached this spoke; does its namespace exist there?")
 	}
 	ours, allReady, err := s.checksOf(ctx, clone)
 	if err != nil {

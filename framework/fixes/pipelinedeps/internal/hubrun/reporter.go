@@ -67,7 +67,8 @@ func (r *Reporter) reconcile(ctx context.Context, req reconcile.Request) (reconc
 	}
 	outlook, message := verdict.Sum(r.Board.Of(req.NamespacedName, workload.Status.NominatedClusterNames))
 	if outlook == verdict.Undecided {
-		return reconcile.Result{}, nil
+		// No event marks the moment at which a Workload that has not reached a spoke is overdue.
+		return reconcile.Result{RequeueAfter: verdict.Transit / 3}, nil
 	}
 	run, err := Get(ctx, r.Hub, &workload)
 	if err != nil || run == nil || run.HasStarted() {

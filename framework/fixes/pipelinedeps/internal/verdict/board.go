@@ -8,6 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// Transit is how long a Workload may take to reach a spoke that has been nominated for it.
+// Until then, Absent reads as Unknown.
+const Transit = 15 * time.Second
+
 // Board holds the latest verdict of each spoke on each Workload. It is safe for concurrent use.
 type Board struct {
 	// Gate is held from the decision to fail a run until the failure is written. A spoke posts Ready
@@ -90,6 +94,7 @@ func (b *Board) Of(workload types.NamespacedName, spokes []string) []Verdict {
 		case s == nil:
 		case s.down != "":
 			v.State, v.Message = Unreachable, s.down
+		case s.verdicts[workload].State == Absent && time.Since(s.verdicts[workload].since) < Transit:
 		default:
 			v.State, v.Message = s.verdicts[workload].State, s.verdicts[workload].Message
 		}

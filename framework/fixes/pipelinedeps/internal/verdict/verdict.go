@@ -22,7 +22,9 @@ const (
 	Waiting
 	// Blocked holds quota, and cannot start unless somebody changes something.
 	Blocked
-	// Unusable has no Workload on the spoke, or one that no queue there will take.
+	// Absent has no Workload on the spoke.
+	Absent
+	// Unusable has a Workload that no queue on the spoke will take.
 	Unusable
 	// Unreachable is on a spoke to which there is no connection.
 	Unreachable
@@ -60,7 +62,7 @@ func Sum(verdicts []Verdict) (Outlook, string) {
 		}
 	}
 	message := strings.Join(reasons, "\n")
-	hopeless := count[Blocked]+count[Unusable]+count[Unreachable] == len(verdicts)
+	hopeless := count[Blocked]+count[Absent]+count[Unusable]+count[Unreachable] == len(verdicts)
 	switch {
 	case len(verdicts) == 0, count[Ready] > 0:
 		return Clear, ""
