@@ -7,6 +7,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/internal/components"
 	"github.com/spokeproof/spokeproof/framework/internal/provider"
+	"github.com/spokeproof/spokeproof/framework/internal/provider/kind"
 	"github.com/spokeproof/spokeproof/framework/internal/provider/local"
 	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
 )
@@ -53,11 +54,22 @@ func prepare(ctx context.Context, options Options) (provider.Plan, error) {
 }
 
 // choose sets the plan's provider and says why.
-func choose(_ context.Context, wanted string, plan *provider.Plan) (reason string, err error) {
+func choose(ctx context.Context, wanted string, plan *provider.Plan) (reason string, err error) {
 	switch wanted {
-	case local.Name, "auto", "":
+	case local.Name:
 		plan.Provider = local.Name
 		return "as asked", nil
+	case kind.Name:
+		if reason, err = kind.Choose(ctx, plan); err != nil {
+			return "", fmt.Errorf("the kind provider cannot run: %w", err)
+		}
+		return "as asked; " + reason, nil
+	case "auto", "":
+		if reason, err = kind.Choose(ctx, plan); err != nil {
+			plan.Provider = local.Name
+			return "kind cannot run: " + strings.Join(strings.Fields(err.Error()), " "), context.Cause(ctx)
+		}
+		return reason, nil
 	default:
 		return "", fmt.Errorf("no provider is called %q; the valid ones are auto, local and kind", wanted)
 	}

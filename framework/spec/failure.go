@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
+	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
@@ -42,8 +42,6 @@ func (s *Scope) saveEvidence(ctx context.Context) {
 	}
 }
 
-var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
-
 // imagesArePulled spares a spec from waiting on a pod that will never start.
 func (s *Scope) imagesArePulled() error {
 	changes, err := s.timeline.Changes()
@@ -60,10 +58,8 @@ func (s *Scope) imagesArePulled() error {
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(change.Object.Object, &pod); err != nil {
 			return err
 		}
-		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if waiting := container.State.Waiting; waiting != nil && slices.Contains(pullFailures, waiting.Reason) {
-				return fmt.Errorf("%s cannot pull image %q for pod %s/%s: %s", change.Cluster, container.Image, pod.Namespace, pod.Name, waiting.Message)
-			}
+		if err := kube.PullFailure(&pod); err != nil {
+			return fmt.Errorf("%s %w", change.Cluster, err)
 		}
 	}
 	return nil

@@ -25,11 +25,9 @@ type target struct {
 	path string
 }
 
-func (t target) importPath() string { return path.Join(t.module, t.pkg) }
-
 // outputName is what go build calls the program.
 func (t target) outputName() string {
-	prefix, _, _ := module.SplitPathVersion(t.importPath())
+	prefix, _, _ := module.SplitPathVersion(t.ImportPath())
 	return path.Base(prefix)
 }
 
@@ -45,7 +43,7 @@ func (s Store) build(ctx context.Context, graph pins, targets []target) error {
 		args := slices.Concat([]string{"build", "-v", "-o", out + string(filepath.Separator)}, graph.buildFlags())
 		var names []string
 		for _, t := range targets {
-			args = append(args, t.importPath())
+			args = append(args, t.ImportPath())
 			names = append(names, t.Name+" "+t.Version())
 		}
 		s.say("building %s (once; later runs use the cache)", strings.Join(names, ", "))

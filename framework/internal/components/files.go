@@ -25,6 +25,15 @@ var (
 	KWOKStages   = Folder{"kwok-stages", kwokPins, KWOK.module, "kustomize/stage"}
 )
 
+// What the node image takes from upstream.
+var (
+	KindNodeFiles   = Folder{"kind-node-files", operatorPins, "sigs.k8s.io/kind", "images/base/files"}
+	LocalPathDeploy = Folder{"local-path-deploy", addonPins, LocalPath.module, "deploy"}
+)
+
+// Version returns the pinned version of the folder's module.
+func (f Folder) Version() string { return f.pins.version(f.module) }
+
 // Folder returns a cached copy of the folder, which stays valid when Go's module cache is cleaned.
 func (s Store) Folder(ctx context.Context, folder Folder) (string, error) {
 	root, err := folder.pins.cacheDir()

@@ -29,6 +29,8 @@ const (
 	operatorPins pins = "operators"
 	// KWOK needs a newer client-go than the others.
 	kwokPins pins = "kwok"
+	// Only the node image needs the add-ons.
+	addonPins pins = "addons"
 )
 
 func (p pins) file(extension string) []byte {

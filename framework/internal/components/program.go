@@ -1,6 +1,8 @@
 // Package components finds, builds and caches the pinned upstream programs and their manifests.
 package components
 
+import "path"
+
 // Program is an upstream program that is built from a pinned Go module.
 type Program struct {
 	// Name is its file name, in the cache and in an assets folder.
@@ -37,6 +39,24 @@ var (
 	Kueue            = Program{Name: "kueue", pins: operatorPins, module: kueueModule, pkg: "cmd/kueue"}
 )
 
+// The programs that Tekton puts into a task's pod.
+var (
+	TektonEntrypoint        = tekton("entrypoint")
+	TektonNop               = tekton("nop")
+	TektonSidecarLogResults = tekton("sidecarlogresults")
+	TektonWorkingDirInit    = tekton("workingdirinit")
+)
+
+// The programs that only the node image needs.
+var (
+	Kubelet   = kubernetes("kubelet")
+	Kubeadm   = kubernetes("kubeadm")
+	Kubectl   = kubernetes("kubectl")
+	KubeProxy = kubernetes("kube-proxy")
+	CoreDNS   = Program{Name: "coredns", pins: addonPins, module: "github.com/coredns/coredns", versionFlag: true}
+	LocalPath = Program{Name: "local-path-provisioner", pins: addonPins, module: "github.com/rancher/local-path-provisioner"}
+)
+
 func kubernetes(name string) Program {
 	return Program{Name: name, pins: kubernetesPins, module: kubernetesModule, pkg: "cmd/" + name, versionFlag: true}
 }
@@ -44,6 +64,9 @@ func kubernetes(name string) Program {
 func tekton(name string) Program {
 	return Program{Name: "tekton-" + name, pins: operatorPins, module: tektonModule, pkg: "cmd/" + name}
 }
+
+// ImportPath returns the program's main package.
+func (p Program) ImportPath() string { return path.Join(p.module, p.pkg) }
 
 // Version returns the pinned version.
 func (p Program) Version() string { return p.pins.version(p.module) }

@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	componentconfig "k8s.io/component-base/config/v1alpha1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueueconfig "sigs.k8s.io/kueue/apis/config/v1beta2"
@@ -30,6 +31,7 @@ func KueueConfiguration(hub bool) *kueueconfig.Configuration {
 			ExternalFrameworks: []string{pipelineRunFramework},
 		},
 	}
+	config.LeaderElection = &componentconfig.LeaderElectionConfiguration{LeaderElect: ptr.To(false)}
 	config.Metrics.BindAddress = "0"
 	config.Controller = &kueueconfig.ControllerConfigurationSpec{
 		GroupKindConcurrency: map[string]int{"Workload.kueue.x-k8s.io": 5},

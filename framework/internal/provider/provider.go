@@ -49,6 +49,12 @@ type Plan struct {
 	// TektonConfig and KueueConfig are the folders of upstream's manifests.
 	TektonConfig string `json:"tektonConfig,omitempty"`
 	KueueConfig  string `json:"kueueConfig,omitempty"`
+	// Engine and NodeImage run the nodes of a kind fleet. BuiltNode is true if that image is our own.
+	Engine    string `json:"engine,omitempty"`
+	NodeImage string `json:"nodeImage,omitempty"`
+	BuiltNode bool   `json:"builtNode,omitempty"`
+	// Images are archives to load into each node.
+	Images []string `json:"images,omitempty"`
 	// KWOKStages is the folder of the stages that move simulated nodes and pods.
 	KWOKStages string `json:"kwokStages,omitempty"`
 }

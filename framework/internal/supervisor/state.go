@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/spokeproof/spokeproof/framework/internal/provider"
+	"github.com/spokeproof/spokeproof/framework/internal/provider/kind"
 	"github.com/spokeproof/spokeproof/framework/internal/provider/local"
 	"github.com/spokeproof/spokeproof/internal/process"
 )
@@ -21,6 +22,7 @@ const stateVersion = "spokeproof.dev/v1"
 // Providers are all providers, by name.
 var Providers = map[string]provider.Provider{
 	local.Name: local.Provider{},
+	kind.Name:  kind.Provider{},
 }
 
 // State is the content of fleet.json. It is written before anything starts, so that

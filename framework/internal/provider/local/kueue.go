@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	componentconfig "k8s.io/component-base/config/v1alpha1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
@@ -28,7 +27,6 @@ func (c *cluster) startKueue(ctx context.Context, manifests install.Objects) err
 		return err
 	}
 	config := install.KueueConfiguration(c.IsHub())
-	config.LeaderElection = &componentconfig.LeaderElectionConfiguration{LeaderElect: ptr.To(false)}
 	config.Health.HealthProbeBindAddress = "0"
 	config.Webhook.Host, config.Webhook.Port, config.Webhook.CertDir = "127.0.0.1", ptr.To(int(webhook)), c.path("pki")
 	data, err := yaml.Marshal(config)

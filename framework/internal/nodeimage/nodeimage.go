@@ -1,0 +1,127 @@
+// Package nodeimage builds a kind node image from Debian packages and pinned Go modules, with no registry.
+package nodeimage
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/engine"
+	"github.com/spokeproof/spokeproof/internal/cachedir"
+	"github.com/spokeproof/spokeproof/internal/image"
+)
+
+const (
+	// Repository is the name of the image, without its tag.
+	Repository = "spokeproof.invalid/node"
+	// KubernetesRepository holds the control plane's images inside a node.
+	KubernetesRepository = "spokeproof.invalid/kubernetes"
+	// Label is on the image, and tells it from a stock one under any name.
+	Label = "spokeproof.dev/node-image"
+)
+
+// recipe is all that this package does, so that any change to it makes an image stale.
+//
+//go:embed *.go files
+var recipe embed.FS
+
+var programs = []components.Program{
+	components.Etcd, components.APIServer, components.ControllerManager, components.Scheduler, components.KubeProxy,
+	components.Kubelet, components.Kubeadm, components.Kubectl, components.CoreDNS, components.LocalPath,
+}
+
+// Name returns the image that Build makes. Its tag changes with the pins and the recipe.
+func Name() string {
+	sum := sha256.New()
+	_ = fs.WalkDir(recipe, ".", func(path string, _ fs.DirEntry, _ error) error {
+		content, _ := recipe.ReadFile(path) // A folder has none.
+		_, err := sum.Write(content)
+		return err
+	})
+	for _, program := range programs {
+		fmt.Fprintln(sum, program.Version())
+	}
+	fmt.Fprintln(sum, components.KindNodeFiles.Version(), engine.ShellCommands)
+	return fmt.Sprintf("%s:%s-%x", Repository, components.Kubelet.Version(), sum.Sum(nil)[:4])
+}
+
+// Build builds the image into the engine, unless it is there already.
+func Build(ctx context.Context, progress io.Writer) error {
+	host, err := engine.Detect(ctx)
+	if err != nil {
+		return err
+	}
+	if host.Engine.ImageID(ctx, Name()) != "" {
+		fmt.Fprintf(progress, "%s has the current node image\n", host.Engine)
+		return nil
+	}
+	if _, err := exec.LookPath("mmdebstrap"); err != nil || runtime.GOOS != "linux" || runtime.GOARCH != host.Arch {
+		return errors.New("building the node image needs Linux, an engine on this machine, and mmdebstrap (apt-get install mmdebstrap)")
+	}
+	b := builder{host: host, progress: progress, store: components.Store{Progress: progress, LinuxArch: host.Arch}}
+	if b.programs, err = b.store.Programs(ctx, programs...); err != nil {
+		return err
+	}
+	root, err := cachedir.Path("images")
+	if err != nil {
+		return err
+	}
+	return cachedir.WithScratch(ctx, root, progress, func(scratch string) error {
+		b.scratch = scratch
+		return b.build(ctx)
+	})
+}
+
+type builder struct {
+	host     engine.Host
+	store    components.Store
+	programs components.Set
+	scratch  string
+	progress io.Writer
+}
+
+func (b builder) path(name string) string { return filepath.Join(b.scratch, name) }
+
+func (b builder) build(ctx context.Context) error {
+	debian, err := b.debian(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(b.progress, "packing the control plane's images")
+	preloaded, err := b.preloadedImages(ctx, debian)
+	if err != nil {
+		return err
+	}
+	files, err := b.files(ctx, preloaded)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(b.progress, "loading the node image into %s\n", b.host.Engine)
+	return b.load(ctx, image.Image{Name: Name(), Base: debian, Files: files, Config: v1.Config{
+		Env:        []string{image.Path, "container=docker"},
+		Entrypoint: []string{"/kind/bin/guard-host", "/usr/local/bin/entrypoint", "/sbin/init"},
+		StopSignal: "SIGRTMIN+3",
+		Labels:     map[string]string{Label: "v1"},
+	}})
+}
+
+func (b builder) load(ctx context.Context, i image.Image) error {
+	archive := b.path("load.tar")
+	defer os.Remove(archive)
+	if err := image.WriteArchive(archive, b.host.Arch, i); err != nil {
+		return err
+	}
+	_, err := b.host.Engine.Run(ctx, "load", "--input", archive)
+	return err
+}

@@ -1,0 +1,83 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/spokeproof/spokeproof/framework/internal/install"
+	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/process"
+)
+
+// componentNamespaces hold the pods that must never restart: a restart heals some bugs, and would hide them.
+var componentNamespaces = []string{"kube-system", install.TektonNamespace, install.ResolversNamespace, install.KueueNamespace}
+
+// AddControllers adds the watch on the components' pods.
+func (c *cluster) AddControllers(mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).Named("components").For(&corev1.Pod{}).
+		Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+			var pod corev1.Pod
+			err := mgr.GetClient().Get(ctx, request.NamespacedName, &pod)
+			if err == nil {
+				c.checkPod(ctx, &pod)
+			}
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}))
+}
+
+func (c *cluster) checkPods(ctx context.Context, namespace string) {
+	var pods corev1.PodList
+	_ = c.Client.List(ctx, &pods, client.InNamespace(namespace)) // The caller asks again.
+	for _, pod := range pods.Items {
+		c.checkPod(ctx, &pod)
+	}
+}
+
+func (c *cluster) checkPod(ctx context.Context, pod *corev1.Pod) {
+	if !slices.Contains(componentNamespaces, pod.Namespace) {
+		return
+	}
+	if err := kube.PullFailure(pod); err != nil {
+		c.Died(fmt.Errorf("%s %w", c.Name, err))
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		ended := container.State.Terminated
+		if ended == nil {
+			ended = container.LastTerminationState.Terminated
+		}
+		if ended != nil {
+			c.Died(fmt.Errorf("%s on %s died (exit status %d, %s); its log ends:\n%s", pod.Name, c.Name, ended.ExitCode, ended.Reason, c.lastLog(ctx, pod, container)))
+		}
+	}
+}
+
+func (c *cluster) lastLog(ctx context.Context, pod *corev1.Pod, container corev1.ContainerStatus) string {
+	clientset, err := kubernetes.NewForConfig(c.Config)
+	if err != nil {
+		return process.Tail(err.Error())
+	}
+	options := &corev1.PodLogOptions{Container: container.Name, Previous: container.State.Terminated == nil, TailLines: ptr.To[int64](50)}
+	log, err := clientset.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+	if err != nil {
+		return process.Tail(err.Error())
+	}
+	return process.Tail(string(log))
+}
+
+// watchNode returns when the node's container has ended, as it also does when the cluster is destroyed.
+func (c *cluster) watchNode(ctx context.Context) {
+	status, err := c.engine.Run(ctx, "wait", c.node())
+	if err == nil {
+		console, _ := c.engine.Command(ctx, "logs", c.node()).CombinedOutput()
+		c.Died(fmt.Errorf("the node of %s died (exit status %s); its console ends:\n%s", c.Name, status, process.Tail(string(console))))
+	}
+}

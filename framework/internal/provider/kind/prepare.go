@@ -1,0 +1,130 @@
+package kind
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/engine"
+	"github.com/spokeproof/spokeproof/framework/internal/nodeimage"
+	"github.com/spokeproof/spokeproof/framework/internal/provider"
+	"github.com/spokeproof/spokeproof/internal/cachedir"
+	"github.com/spokeproof/spokeproof/internal/image"
+)
+
+// Provider is the kind provider.
+type Provider struct{}
+
+var tektonPrograms = []components.Program{
+	components.TektonController, components.TektonWebhook, components.TektonResolvers,
+	components.TektonEntrypoint, components.TektonNop, components.TektonSidecarLogResults, components.TektonWorkingDirInit,
+}
+
+func imageOf(program components.Program) string {
+	return "spokeproof.invalid/" + program.Name + ":" + program.Version()
+}
+
+// Prepare gets the node image, and packs the images that go into each node. It compiles no part of Kubernetes.
+func (Provider) Prepare(ctx context.Context, plan *provider.Plan, store components.Store, progress io.Writer) error {
+	e := engine.Engine(plan.Engine)
+	host, err := e.Host(ctx)
+	if err != nil {
+		return fmt.Errorf("%s %w", e, err)
+	}
+	if e.ImageID(ctx, plan.NodeImage) == "" {
+		fmt.Fprintf(progress, "pulling %s\n", withoutDigest(plan.NodeImage))
+		if _, err := e.Run(ctx, "pull", plan.NodeImage); err != nil {
+			return err
+		}
+	}
+	labels, err := e.Run(ctx, "image", "inspect", "--format", "{{json .Config.Labels}}", plan.NodeImage)
+	if err != nil {
+		return err
+	}
+	plan.BuiltNode = strings.Contains(labels, strconv.Quote(nodeimage.Label))
+
+	if plan.Images, err = ownImages(); err != nil {
+		return err
+	}
+
+	p := packer{plan: plan, arch: host.Arch, progress: progress}
+	err = p.pack(ctx, "shell", []any{e.ImageID(ctx, plan.NodeImage), engine.ShellCommands}, func(scratch string) ([]image.Image, error) {
+		shell := image.Image{Name: provider.ShellImage, Base: filepath.Join(scratch, "shell.tar"), Config: v1.Config{Cmd: []string{"sh"}, Env: []string{image.Path}}}
+		return []image.Image{shell}, e.Extract(ctx, plan.NodeImage, shell.Base, engine.ShellCommands...)
+	})
+	if err != nil || !plan.Needs.Pipelines {
+		return err
+	}
+
+	store.LinuxArch = host.Arch
+	if plan.Programs, err = store.Programs(ctx, append(tektonPrograms, components.Kueue)...); err != nil {
+		return err
+	}
+	return p.pack(ctx, "operators", plan.Programs, func(string) ([]image.Image, error) { return operatorImages(plan.Programs), nil })
+}
+
+// ownImages returns the user's image archives, as absolute paths.
+func ownImages() (archives []string, _ error) {
+	for _, archive := range filepath.SplitList(os.Getenv(imagesVariable)) {
+		path, err := filepath.Abs(archive)
+		if err == nil {
+			_, err = os.Stat(path)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", imagesVariable, err)
+		}
+		archives = append(archives, path)
+	}
+	return archives, nil
+}
+
+// operatorImages have each program where upstream's manifests, and Tekton itself, expect it.
+func operatorImages(programs components.Set) []image.Image {
+	kueue := image.OfProgram(imageOf(components.Kueue), programs.Path(components.Kueue), "/manager")
+	kueue.Config.User = "65532:65532"
+	images := []image.Image{kueue}
+	for _, program := range tektonPrograms {
+		images = append(images, image.OfProgram(imageOf(program), programs.Path(program), "/ko-app/"+path.Base(program.ImportPath())))
+	}
+	return images
+}
+
+type packer struct {
+	plan     *provider.Plan
+	arch     string
+	progress io.Writer
+}
+
+// pack adds an archive to the plan, making it unless the cache has one for the same inputs.
+func (p packer) pack(ctx context.Context, name string, inputs any, describe func(scratch string) ([]image.Image, error)) error {
+	key := sha256.Sum256(fmt.Append(nil, inputs, p.arch))
+	archive, err := cachedir.Path("images", fmt.Sprintf("%s-%x.tar", name, key[:6]))
+	if err != nil {
+		return err
+	}
+	p.plan.Images = append(p.plan.Images, archive)
+	if _, err := os.Stat(archive); err == nil {
+		return nil
+	}
+	return cachedir.WithScratch(ctx, filepath.Dir(archive), p.progress, func(scratch string) error {
+		fmt.Fprintf(p.progress, "packing images: %s\n", name)
+		images, err := describe(scratch)
+		if err != nil {
+			return err
+		}
+		packed := filepath.Join(scratch, "images.tar")
+		if err := image.WriteArchive(packed, p.arch, images...); err != nil {
+			return err
+		}
+		return os.Rename(packed, archive)
+	})
+}
