@@ -1,6 +1,7 @@
 package pipelinenotonspoke
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
 	"github.com/spokeproof/spokeproof/framework/spec"
+	"github.com/spokeproof/spokeproof/internal/controller"
+	"github.com/spokeproof/spokeproof/internal/controllerpod"
 	"github.com/spokeproof/spokeproof/internal/outcome"
 	"github.com/spokeproof/spokeproof/internal/tenant"
 )
@@ -29,13 +32,19 @@ func queue(ctx context.Context, s *spec.Scope, options tenant.Options, fix *pipe
 	if fix != nil {
 		scoped := *fix
 		scoped.ControllerName, scoped.Namespaces = options.CheckController, []string{options.Namespace}
-		startFix(s, scoped)
+		startFix(s, options.Name, scoped)
 	}
 	Expect(t.WaitActive(ctx)).To(Succeed())
 }
 
-func startFix(s *spec.Scope, options pipelinedeps.Options) {
+func startFix(s *spec.Scope, name string, options pipelinedeps.Options) {
 	s.Go("pipelinedeps", func(ctx context.Context) error {
+		if controllerpod.Wanted() {
+			settings := controller.DefaultSettings()
+			settings.Healer, settings.Namespaces, settings.Policy = false, options.Namespaces, options.Policy
+			settings.ControllerName, settings.Deadline = options.ControllerName, cmp.Or(options.Deadline, settings.Deadline)
+			return controllerpod.Run(ctx, s.Fleet, name+"-fix", settings)
+		}
 		// The hub's kubeconfig Secrets name addresses that only the hub's own pods are sure to reach.
 		options.SpokeConfig = tenant.SpokeConfig(s.Fleet)
 		return pipelinedeps.Run(ctx, s.Hub.Config, options)

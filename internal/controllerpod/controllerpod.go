@@ -1,0 +1,132 @@
+// Package controllerpod runs spokeproof controller for one spec as an admin would: as a pod on the hub,
+// from the manifests that spokeproof prints, with no right on any cluster beyond those.
+package controllerpod
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/controller"
+	"github.com/spokeproof/spokeproof/internal/manifests"
+)
+
+// ImageVariable names the controller's image. When it is set, specs run their fixes through Run.
+const ImageVariable = "SPOKEPROOF_CONTROLLER_IMAGE"
+
+// Wanted reports whether specs should run their fixes as a pod.
+func Wanted() bool { return os.Getenv(ImageVariable) != "" }
+
+// Run deploys the controller under a name that is unique on the fleet, and removes it when ctx ends.
+// It returns early if the pod fails.
+func Run(ctx context.Context, f *fleet.Fleet, name string, settings controller.Settings) (err error) {
+	if !f.RunsPods() {
+		return fmt.Errorf("the controller cannot run as a pod on the %s provider, which executes none", f.Provider())
+	}
+	d := &deployment{fleet: f, options: manifests.Options{
+		Settings: settings, Args: args(settings), Name: name, Namespace: name, Image: os.Getenv(ImageVariable), Replicas: 1,
+		SpokeCredentials: "spokes",
+	}}
+	defer func() { err = errors.Join(err, d.remove(context.WithoutCancel(ctx))) }()
+	if err := d.create(ctx); err != nil {
+		return err
+	}
+	err = wait.PollUntilContextCancel(ctx, time.Second, false, func(ctx context.Context) (bool, error) { return false, d.podFailure(ctx) })
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // That is how the caller stops it.
+	}
+	return err
+}
+
+func args(s controller.Settings) []string {
+	args := []string{
+		fmt.Sprint("--pipelinedeps=", s.PipelineDeps), "--controller-name=" + s.ControllerName, "--deadline=" + s.Deadline.String(),
+		fmt.Sprint("--healer=", s.Healer), "--healer-grace-period=" + s.HealerGracePeriod.String(),
+	}
+	for _, namespace := range s.Namespaces {
+		args = append(args, "--namespace="+namespace)
+	}
+	for _, grant := range s.Policy.Secrets {
+		args = append(args, "--allow-secrets="+grant.Namespace+"/"+grant.Spoke)
+	}
+	for _, account := range s.Policy.ServiceAccounts {
+		args = append(args, "--copy-service-account="+account.Namespace+"/"+account.Name)
+	}
+	return args
+}
+
+type deployment struct {
+	fleet   *fleet.Fleet
+	options manifests.Options
+	undo    []func(context.Context) error
+}
+
+func (d *deployment) create(ctx context.Context) error {
+	credentials := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: d.options.Namespace, Name: d.options.SpokeCredentials},
+		Data:       map[string][]byte{},
+	}
+	for _, spoke := range d.fleet.Spokes {
+		if !d.options.PipelineDeps {
+			break
+		}
+		var err error
+		if credentials.Data[spoke.Name], err = d.admit(ctx, spoke); err != nil {
+			return err
+		}
+	}
+	objects, err := manifests.Hub(d.options)
+	if err != nil {
+		return err
+	}
+	return d.apply(ctx, d.fleet.Hub, append([]client.Object{credentials}, objects...))
+}
+
+// apply creates the controller's namespace, under the restricted Pod Security Standard, and then the objects.
+func (d *deployment) apply(ctx context.Context, cluster *fleet.Cluster, objects []client.Object) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name:   d.options.Namespace,
+		Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
+	}}
+	for _, object := range append([]client.Object{namespace}, objects...) {
+		if err := cluster.Client.Create(ctx, object); err != nil {
+			return fmt.Errorf("creating %T %s on %s: %w", object, object.GetName(), cluster.Name, err)
+		}
+		d.undo = append(d.undo, func(ctx context.Context) error { return client.IgnoreNotFound(cluster.Client.Delete(ctx, object)) })
+	}
+	return nil
+}
+
+func (d *deployment) remove(ctx context.Context) (failures error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for _, undo := range slices.Backward(d.undo) {
+		failures = errors.Join(failures, undo(ctx))
+	}
+	return failures
+}
+
+func (d *deployment) podFailure(ctx context.Context) error {
+	var pods corev1.PodList
+	if err := d.fleet.Hub.Client.List(ctx, &pods, client.InNamespace(d.options.Namespace)); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		for _, container := range pod.Status.ContainerStatuses {
+			if ended := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); ended != nil {
+				return fmt.Errorf("pod %s ended with status %d: %s", pod.Name, ended.ExitCode, ended.Message)
+			}
+		}
+	}
+	return nil
+}
