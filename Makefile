@@ -9,6 +9,9 @@ PROVIDER ?= auto
 FIXES ?= on
 FILES ?=
 KEEP ?=
+CONTROLLER ?= process
+IMAGE ?= spokeproof.invalid/spokeproof:dev
+ARCH ?= $(shell go env GOARCH)
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.13.2
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
@@ -21,13 +24,23 @@ files = $(foreach file,$(FILES),$(or $(wildcard $(file)),$(file)))
 selection = --provider=$(call quote,$(PROVIDER)) $(call each,,$(BUG))
 run = bin/spokeproof run --stop-with-parent $(selection) --label-filter=$(call quote,$(value LABELS))
 
+ifeq ($(CONTROLLER),pod)
+e2e components: image
+e2e: export SPOKEPROOF_CONTROLLER_IMAGE := $(IMAGE)
+e2e: export SPOKEPROOF_IMAGES := $(abspath dist/spokeproof-image.tar)
+else ifneq ($(CONTROLLER),process)
+$(error CONTROLLER must be process or pod, not "$(CONTROLLER)")
+endif
+
 .DEFAULT_GOAL := help
-.PHONY: help build components e2e e2e-fixes-off e2e-tekton-examples test test-unit lint bench dist image node-image
+.PHONY: help build components e2e e2e-fixes-off e2e-tekton-examples test test-unit lint check-darwin bench dist image node-image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo '  make e2e [BUG=id|ticket] [LABELS=filter] [PROVIDER=auto|local|kind] [KEEP=1] [FIXES=off] [FILES="a.yaml b.yaml"]'
+	@echo '           [CONTROLLER=process|pod]'
+	@echo '  make image [IMAGE=name:tag] [ARCH=amd64|arm64]'
 
 build: ## Write bin/spokeproof
 	@go build -o bin/spokeproof ./cmd/spokeproof
@@ -57,6 +70,9 @@ lint: ## Run go vet, golangci-lint and actionlint
 	go run $(GOLANGCI_LINT) run --build-tags=examples ./...
 	go run $(ACTIONLINT)
 
+check-darwin: ## Check that everything compiles for macOS
+	GOOS=darwin GOARCH=arm64 go build ./...
+
 bench: ## Run the benchmarks
 	SPOKEPROOF_BUILD=1 go test -run='^$$' -bench=. -benchmem -timeout=60m ./...
 
@@ -66,3 +82,10 @@ dist: ## Write standalone binaries for Linux and macOS into dist/
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags='-s -w' \
 			-o dist/spokeproof-$${platform%/*}-$${platform#*/} ./cmd/spokeproof; \
 	done
+
+image: ## Pack the controller's image as dist/spokeproof-image.tar, with no container engine
+	@GOOS=linux GOARCH=$(call quote,$(ARCH)) go build -ldflags='-s -w' -o dist/image/spokeproof ./cmd/spokeproof
+	@go run ./internal/tools/image -binary=dist/image/spokeproof -arch=$(call quote,$(ARCH)) -name=$(call quote,$(IMAGE)) -output=dist/spokeproof-image.tar
+
+node-image: ## Build a kind node image with no registry, if it is missing or stale
+	@go run ./framework/internal/tools/nodeimage
