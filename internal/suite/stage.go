@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"testing"
 	"time"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
@@ -69,8 +70,11 @@ func (s *Stage) Close(ctx context.Context) error {
 	return s.Fleet.Down(ctx)
 }
 
-// SkipReason explains why a test that may not build cannot run, or is "" if it can.
+// SkipReason explains why a Go test must go without a fleet, or is "" if it need not.
 func SkipReason(ctx context.Context, options fleet.Options) string {
+	if testing.Short() {
+		return "skipping the cluster tests under -short"
+	}
 	options.Progress = io.Discard
 	if options.NoBuild && os.Getenv(FleetVariable) == "" {
 		if err := fleet.Prepare(ctx, options); errors.Is(err, fleet.ErrNotBuilt) {

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/internal/cachedir"
+	"github.com/spokeproof/spokeproof/internal/suite"
+)
+
+// asCLI makes the test binary be spokeproof, so that tests run the real command in a process of its own.
+const asCLI = "SPOKEPROOF_TEST_AS_CLI"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asCLI) != "" {
+		main()
+	}
+	m.Run()
+}
+
+// spokeproof returns the command, to be run in an empty folder.
+func spokeproof(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), self, args...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(os.Environ(), asCLI+"=1", suite.FleetVariable+"=", suite.ArtifactsVariable+"=")
+	return cmd
+}
+
+func TestListGivesEveryBugAsJSON(t *testing.T) {
+	output, err := spokeproof(t, "list", "-o", "json").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var bugs []struct {
+		ID     string   `json:"id"`
+		Labels []string `json:"labels"`
+	}
+	if err := json.Unmarshal(output, &bugs); err != nil || len(bugs) != len(catalog.All()) {
+		t.Fatalf("got %s, %v", output, err)
+	}
+	for i, bug := range catalog.All() {
+		if bugs[i].ID != bug.ID || bugs[i].Labels[0] != "bug:"+bug.ID {
+			t.Errorf("got %+v, want %s", bugs[i], bug.ID)
+		}
+	}
+}
+
+func TestBadInputIsRefusedBeforeAnythingIsBuiltOrStarted(t *testing.T) {
+	for want, args := range map[string][]string{
+		"stale-provision-status, ACM-30743": {"run", "ACM-1"},
+		"phase:control":                     {"run", "--label-filter", "phase:repro"},
+		"no spec matches":                   {"run", "ACM-30743", "--label-filter", "area:tekton"},
+		"does not parse":                    {"run", "--label-filter", "a &&& (b"},
+		"auto, local, kind":                 {"run", "--provider", "minikube"},
+		"on, off":                           {"run", "--fixes", "no"},
+		"absent.yaml":                       {"run", "-f", "absent.yaml"},
+	} {
+		cmd, cache := spokeproof(t, args...), filepath.Join(t.TempDir(), "cache")
+		var stdout, stderr bytes.Buffer
+		cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(cmd.Env, cachedir.Variable+"="+cache)
+		_ = cmd.Run()
+		if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr.String(), want) || stdout.Len() > 0 {
+			t.Errorf("%v: want status 2 and %q, got %s and:\n%s%s", args, want, cmd.ProcessState, &stdout, &stderr)
+		}
+		if _, err := os.Stat(cache); err == nil {
+			t.Errorf("%v touched the cache", args)
+		}
+	}
+}
+
+func TestKindNeverFallsBack(t *testing.T) {
+	cmd := spokeproof(t, "run", "--provider", "kind")
+	cmd.Env = append(cmd.Env, "PATH="+t.TempDir(), "KIND_EXPERIMENTAL_PROVIDER=")
+	output, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(output), "docker is not installed, podman is not installed") {
+		t.Errorf("got %s and:\n%s", cmd.ProcessState, output)
+	}
+}

@@ -1,0 +1,34 @@
+package suites_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/internal/labels"
+)
+
+func TestEverySpecHasOneBugAndOnePhaseAndEveryBugHasAllPhases(t *testing.T) {
+	phases := []string{labels.Reproduce, labels.Fix, labels.Control}
+	missing := map[string]bool{}
+	for _, bug := range catalog.All() {
+		for _, phase := range phases {
+			missing[bug.Label()+" "+phase] = true
+		}
+	}
+	for _, spec := range ginkgo.PreviewSpecs("labels").SpecReports.WithLeafNodeType(types.NodeTypeIt) {
+		bugs := slices.DeleteFunc(spec.Labels(), func(label string) bool { return !strings.HasPrefix(label, "bug:") })
+		own := slices.DeleteFunc(spec.Labels(), func(label string) bool { return !slices.Contains(phases, label) })
+		if len(bugs) != 1 || len(own) != 1 {
+			t.Fatalf("%q has the labels %v", spec.FullText(), spec.Labels())
+		}
+		delete(missing, bugs[0]+" "+own[0])
+	}
+	for pair := range missing {
+		t.Errorf("no spec is labelled %s", pair)
+	}
+}
