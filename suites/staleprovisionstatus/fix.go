@@ -25,7 +25,7 @@ var _ = Describe("The ClusterInstance of a migrated cluster", spec.For(catalog.S
 		})
 
 		It("shows Completed with the healer beside the unmodified operator "+silent.when, spec.Fix, func(ctx SpecContext) {
-			s := newSite(ctx, unlessOff(healer))
+			s := newSite(ctx, unlessOff(deployedHealer))
 			s.migrate(ctx, silent.migration)
 
 			s.expectFixed(ctx)
@@ -39,7 +39,7 @@ var _ = Describe("The ClusterInstance of a migrated cluster", spec.For(catalog.S
 		Expect(s.columns(ctx)).To(Equal(empty))
 
 		s.manage(ctx, func(mgr manager.Manager) error {
-			return unlessOff(healer)(mgr, &standin.Options{Namespaces: []string{s.instance.Namespace}})
+			return unlessOff(deployedHealer)(mgr, &standin.Options{Namespaces: []string{s.instance.Namespace}})
 		})
 		s.expectFixed(ctx)
 	})

@@ -1,7 +1,9 @@
 package staleprovisionstatus
 
 import (
+	"context"
 	"errors"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -9,6 +11,9 @@ import (
 	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
 	"github.com/spokeproof/spokeproof/framework/spec"
 	standin "github.com/spokeproof/spokeproof/framework/standins/siteconfig"
+	"github.com/spokeproof/spokeproof/internal/controller"
+	"github.com/spokeproof/spokeproof/internal/controllerpod"
+	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
 // remedy adds a fix to a hub whose operator is about to start with the given options.
@@ -23,6 +28,18 @@ func fixedMapping(mgr manager.Manager, operator *standin.Options) error {
 
 func healer(mgr manager.Manager, operator *standin.Options) error {
 	return provisionstatus.AddHealer(mgr, provisionstatus.HealerOptions{Namespaces: operator.Namespaces, GracePeriod: -1})
+}
+
+// deployedHealer is the healer as an admin runs it, if the run asks for that.
+func deployedHealer(mgr manager.Manager, operator *standin.Options) error {
+	if !controllerpod.Wanted() {
+		return healer(mgr, operator)
+	}
+	settings := controller.DefaultSettings()
+	settings.PipelineDeps, settings.Namespaces, settings.HealerGracePeriod = false, operator.Namespaces, time.Millisecond
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		return controllerpod.Run(ctx, suite.Current().Fleet, operator.Namespaces[0]+"-fix", settings)
+	}))
 }
 
 // unlessOff is for fix specs, which leave their fix out under FIXES=off.
