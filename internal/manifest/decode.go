@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -87,12 +90,8 @@ func (c *collector) addDocument(text []byte, line int) {
 	whole := &collector{Decoder: c.Decoder}
 	whole.addJSON(data, line, within{})
 	if len(whole.Problems) == 0 && len(whole.Objects)+whole.Skipped > 0 {
-		c.Content = Content{
-			Objects:  append(before.Objects, whole.Objects...),
-			Skipped:  before.Skipped + whole.Skipped,
-			Lists:    append(before.Lists, whole.Lists...),
-			Problems: before.Problems,
-		}
+		c.Content = before
+		c.merge(whole.Content)
 	}
 }
 
@@ -114,16 +113,37 @@ func (c *collector) addYAML(b block) {
 		header, entries := splitItems(b)
 		var list metav1.TypeMeta
 		if len(entries) > 0 && yaml.Unmarshal(header, &list) == nil && (list.Kind == "" || isList(list.Kind)) {
-			of := c.addList(list, within{})
-			for _, entry := range entries {
-				_, text := splitMargin(entry.text)
-				column := len(entry.text) - len(bytes.TrimLeft(text[1:], " "))
-				c.parse(entry, field(entry.text, column, "kind"), of)
-			}
+			c.addEntries(entries, c.addList(list, within{}))
 			return
 		}
 	}
 	c.parse(b, kind, within{})
+}
+
+// addEntries shares a long List among the processors. Parsing is most of the cost of a diagnosis.
+func (c *collector) addEntries(entries []block, in within) {
+	var parts []*collector
+	var group sync.WaitGroup
+	for share := range slices.Chunk(entries, max(64, len(entries)/runtime.GOMAXPROCS(0)+1)) {
+		part := &collector{Decoder: c.Decoder}
+		parts = append(parts, part)
+		group.Go(func() {
+			for _, entry := range share {
+				_, text := splitMargin(entry.text)
+				column := len(entry.text) - len(bytes.TrimLeft(text[1:], " "))
+				part.parse(entry, field(entry.text, column, "kind"), in)
+			}
+		})
+	}
+	group.Wait()
+	for _, part := range parts {
+		c.merge(part.Content)
+	}
+}
+
+func (c *collector) merge(more Content) {
+	c.Objects, c.Skipped = append(c.Objects, more.Objects...), c.Skipped+more.Skipped
+	c.Lists, c.Problems = append(c.Lists, more.Lists...), append(c.Problems, more.Problems...)
 }
 
 func (c *collector) parse(b block, kind string, in within) {

@@ -72,6 +72,30 @@ func (s *sorter) add(f file) {
 		}
 		return
 	}
+	if !s.postpone(f, store, at) {
+		s.decode(f, store, at)
+	}
+}
+
+// postpone only counts the ConfigMaps and Secrets of a must-gather. They are most of what would be
+// parsed, and are needed only if a queued run names one.
+func (s *sorter) postpone(f file, store *Store, at place) bool {
+	base := path.Base(f.name)
+	i := slices.IndexFunc(s.Kinds, func(kind *snapshot.Kind) bool { return kind.Resource+".yaml" == base })
+	if i < 0 || at.namespace == "" || len(f.data) <= skimFrom || base != "configmaps.yaml" && base != "secrets.yaml" {
+		return false
+	}
+	content := manifest.Decoder{APIVersions: map[string]string{}, Skim: true}.Decode(f.data)
+	if len(content.Problems) > 0 || content.Skipped == 0 {
+		return false
+	}
+	store.others, store.inspected, s.filled[at.root] = store.others+content.Skipped, true, true
+	shelf := store.shelf(s.Kinds[i])
+	shelf.postponed[at.namespace] = append(shelf.postponed[at.namespace], func() { s.decode(f, store, at) })
+	return true
+}
+
+func (s *sorter) decode(f file, store *Store, at place) {
 	content := manifest.Decoder{APIVersions: s.apiVersions, Skim: len(f.data) > skimFrom}.Decode(f.data)
 	store.others += content.Skipped
 	s.filled[at.root] = s.filled[at.root] || len(content.Objects)+content.Skipped > 0

@@ -31,6 +31,8 @@ type shelf struct {
 	loose  bool
 	// damage names a broken file that may have held more.
 	damage string
+	// postponed reads the files of a namespace that have only been skimmed.
+	postponed map[string][]func()
 }
 
 func (s *Store) shelf(kind *snapshot.Kind) *shelf {
@@ -38,7 +40,9 @@ func (s *Store) shelf(kind *snapshot.Kind) *shelf {
 		s.shelves = map[*snapshot.Kind]*shelf{}
 	}
 	if s.shelves[kind] == nil {
-		s.shelves[kind] = &shelf{objects: map[key]*snapshot.Object{}, versions: map[key]uint64{}, listed: map[string]bool{}}
+		s.shelves[kind] = &shelf{
+			objects: map[key]*snapshot.Object{}, versions: map[key]uint64{}, listed: map[string]bool{}, postponed: map[string][]func(){},
+		}
 	}
 	return s.shelves[kind]
 }
@@ -64,6 +68,14 @@ func (s *Store) Inspected() bool { return s.inspected }
 // Answer implements [snapshot.Store].
 func (s *Store) Answer(query snapshot.Query) snapshot.Answer {
 	shelf, kinds := s.shelf(query.Kind), query.Kind.Plural()
+	for namespace, reads := range shelf.postponed {
+		if query.Namespace == "" || query.Namespace == namespace {
+			delete(shelf.postponed, namespace)
+			for _, read := range reads {
+				read()
+			}
+		}
+	}
 	answer := snapshot.Answer{Objects: shelf.selected(query)}
 	switch {
 	case query.Name != "" && len(answer.Objects) > 0:
