@@ -32,6 +32,8 @@ func spokeproof(t *testing.T, args ...string) *exec.Cmd {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), self, args...)
+	// The test binary has the name under which the CLI acts as a compiled suite.
+	cmd.Args[0] = "spokeproof"
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), asCLI+"=1", suite.FleetVariable+"=", suite.ArtifactsVariable+"=")
 	return cmd

@@ -40,6 +40,8 @@ var _ = Describe("Destroying a hosted cluster", spec.For(catalog.CloudResourcesL
 		for _, c := range s.clusters {
 			c.expectLeak(ctx)
 		}
+		// With local infrastructure, nothing outlasts the cluster for a diagnosis to find.
+		Expect(s.findings(ctx)).To(BeEmpty())
 	})
 
 	spec.WithAndWithoutFix("cleans up a KubeVirt cluster that was annotated beforehand", func(ctx SpecContext, fix bool) {
@@ -76,5 +78,11 @@ var _ = Describe("Destroying a hosted cluster", spec.For(catalog.CloudResourcesL
 		c.destroy(ctx, fix, destroyCloudResources)
 
 		Expect(lifeOf(ctx, s.management, c.HostedCluster())).NotTo(haveCLIFinalizer)
+		// Without the fix, this is the ticket's own scenario.
+		if fix {
+			Expect(c.findings(ctx)).To(BeEmpty())
+		} else {
+			Expect(c.findings(ctx)).To(c.haveOrphanedDisk())
+		}
 	})
 })

@@ -27,6 +27,7 @@ func (c *cluster) expectLeak(ctx context.Context) {
 	expectUntouched(ctx, c.guest, c.claim, c.Volume(c.claim))
 	if c.InfraNamespace != "" {
 		expectUntouched(ctx, c.infra, c.DataVolume(c.claim))
+		Expect(c.findings(ctx)).To(c.haveOrphanedDisk())
 	}
 }
 
@@ -49,6 +50,7 @@ func (c *cluster) expectCleanup(ctx context.Context) {
 	By("finding its volume gone")
 	expectGone(ctx, c.guest, c.claim, c.Volume(c.claim))
 	expectGone(ctx, c.disks(), c.DataVolume(c.claim))
+	Expect(c.findings(ctx)).To(BeEmpty())
 }
 
 // lifeOf waits for an object's end, and returns every state that it has had.

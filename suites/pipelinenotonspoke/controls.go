@@ -13,6 +13,7 @@ var _ = Describe("A nearby run", spec.For(bug), func() {
 		_, result := t.submit(ctx, t.Hub, "run-embedded")
 		Expect(result.Succeeded).To(BeTrue(), "the run ended with %s", result.Detail())
 		Expect(result.Cluster).To(HavePrefix("spoke-"))
+		Expect(t.findings(ctx)).To(BeEmpty())
 	})
 
 	spec.WithAndWithoutFix("succeeds if the ticket's objects are all on one cluster", func(ctx SpecContext, fix bool) {
@@ -20,11 +21,13 @@ var _ = Describe("A nearby run", spec.For(bug), func() {
 		t.installSharedTasks(ctx)
 		_, result := t.submit(ctx, t.Spokes[0], "pipeline", "claim", "run")
 		Expect(result.Succeeded).To(BeTrue(), "the run ended with %s", result.Detail())
+		Expect(t.findings(ctx)).To(BeEmpty())
 	})
 
 	spec.WithAndWithoutFix("fails with CouldntGetPipeline if its Pipeline exists nowhere", func(ctx SpecContext, fix bool) {
 		t := newTeam(ctx, fix)
 		_, result := t.submit(ctx, t.Hub, "run-without-claim")
 		expectTicketsMessage(t, result)
+		Expect(t.findings(ctx)).To(BeEmpty())
 	})
 })

@@ -14,12 +14,14 @@ var _ = Describe("A run that embeds its pipeline and names a Task on the hub", s
 		_, result := t.submit(ctx, t.Hub, "task", "run-task-ref")
 		Expect(result.Reason).To(Equal("CouldntGetTask"), "the run ended with %s", result.Detail())
 		Expect(result.Message).To(ContainSubstring(`tasks.tekton.dev "greet" not found`))
+		Expect(t.findings(ctx)).To(beDiagnosedAs("PipelineRun", "the hub has Task "+t.Name+"/greet"))
 	})
 
 	It("succeeds", spec.Fix, func(ctx SpecContext) {
 		t := newTeam(ctx, spec.FixesOn())
 		_, result := t.submit(ctx, t.Hub, "task", "run-task-ref")
 		expectSuccess(result)
+		Expect(t.findings(ctx)).To(BeEmpty())
 	})
 })
 

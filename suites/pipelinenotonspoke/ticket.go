@@ -30,6 +30,10 @@ var _ = Describe("A run of a Pipeline and a claim that are on the hub", spec.For
 		winner, _ := t.spokes(result)
 		Eventually(ctx, winner.History).WithArguments(run).ShouldNot(BeEmpty())
 		Eventually(ctx, winner.Object(run)).Should(spec.BeGone())
+
+		By("diagnosing it")
+		Expect(t.findings(ctx)).To(beDiagnosedAs("PipelineRun", winner.Name+" lacks PersistentVolumeClaim"))
+		Expect(t.preflightProblems(ctx, run, winner)).To(ConsistOf(HavePrefix("Pipeline "), HavePrefix("PersistentVolumeClaim ")))
 	})
 
 	It("succeeds on the spoke, which keeps only the claim", spec.Fix, func(ctx SpecContext) {
@@ -49,6 +53,13 @@ var _ = Describe("A run of a Pipeline and a claim that are on the hub", spec.For
 		Eventually(ctx, loser.Object(pipeline)).Should(spec.BeGone())
 		Expect(spec.Get(ctx, winner, claim).Status.Phase).To(Equal(corev1.ClaimBound))
 		Expect(loser.Object(claim)(ctx)).To(spec.BeGone())
+
+		By("diagnosing nothing until the hub's claim is gone")
+		Expect(t.findings(ctx)).To(BeEmpty())
+		Expect(t.preflightProblems(ctx, run, loser)).To(BeEmpty())
+		Expect(t.Hub.Client.Delete(ctx, claim)).To(Succeed())
+		Eventually(ctx, t.Hub.Object(claim)).Should(spec.BeGone())
+		Expect(t.findings(ctx)).To(beDiagnosedAs("PersistentVolumeClaim", "no hub"))
 	})
 })
 

@@ -20,6 +20,7 @@ var _ = Describe("A ClusterInstance", spec.For(catalog.StaleProvisionStatus()), 
 		machine := s.startInstall(ctx)
 		machine <- nil
 		Eventually(ctx, s.columns).Should(Equal(completed))
+		Expect(s.findings(ctx)).To(BeEmpty())
 	})
 
 	spec.WithAndWithoutFix("shows Failed when a fresh install fails", func(ctx SpecContext, fix bool) {
@@ -27,6 +28,7 @@ var _ = Describe("A ClusterInstance", spec.For(catalog.StaleProvisionStatus()), 
 		machine := s.startInstall(ctx)
 		machine <- errors.New("the machine did not boot")
 		Eventually(ctx, s.columns).Should(Equal(failed))
+		Expect(s.findings(ctx)).To(BeEmpty())
 	})
 
 	for _, copied := range []struct {
@@ -41,6 +43,7 @@ var _ = Describe("A ClusterInstance", spec.For(catalog.StaleProvisionStatus()), 
 			s.migrate(ctx, copied.migration)
 
 			Expect(s.columns(ctx)).To(Equal(completed))
+			Expect(s.findings(ctx)).To(BeEmpty())
 			Expect(s.deployment.ManagedFields).To(ContainElement(HaveField("Manager", standin.FieldManager)))
 		})
 	}
@@ -51,6 +54,7 @@ var _ = Describe("A ClusterInstance", spec.For(catalog.StaleProvisionStatus()), 
 
 		s.annotate(ctx, s.deployment)
 		Expect(s.columns(ctx)).To(Equal(completed))
+		Expect(s.findings(ctx)).To(BeEmpty())
 	})
 
 	spec.WithAndWithoutFix("never adopts a ClusterDeployment that is labelled for another", func(ctx SpecContext, fix bool) {
@@ -66,6 +70,7 @@ var _ = Describe("A ClusterInstance", spec.For(catalog.StaleProvisionStatus()), 
 		Expect(other.columns(ctx)).To(Equal(empty))
 		Expect(spec.Get(ctx, other.Hub, other.instance).Status.ClusterDeploymentRef).To(BeNil())
 		Expect(owner.columns(ctx)).To(Equal(completed))
+		Expect(owner.findings(ctx)).To(BeEmpty())
 	})
 })
 
@@ -76,6 +81,7 @@ func (s *site) startInstall(ctx SpecContext) chan<- error {
 	s.createInstance(ctx)
 	s.awaitRendered(ctx)
 	Expect(s.columns(ctx)).To(Equal(waiting))
+	Expect(s.findings(ctx)).To(BeEmpty())
 
 	By("starting Hive")
 	machine := make(chan error, 1)

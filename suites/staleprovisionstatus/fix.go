@@ -58,4 +58,5 @@ func (s *site) expectFixed(ctx SpecContext) {
 	}
 	Eventually(ctx, s.columns).Should(Equal(completed))
 	Expect(spec.Get(ctx, s.Hub, s.instance).Status.ClusterDeploymentRef).To(HaveField("Name", s.deployment.Name))
+	Expect(s.findings(ctx)).To(BeEmpty())
 }

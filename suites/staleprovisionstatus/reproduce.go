@@ -17,6 +17,7 @@ var _ = Describe("The ClusterInstance of a migrated cluster", spec.For(catalog.S
 			Expect(s.columns(ctx)).To(Equal(empty))
 			Expect(s.instance.Status.ClusterDeploymentRef).To(BeNil())
 			Expect(s.deployment.ResourceVersion).To(Equal(s.migratedVersion), "the ClusterDeployment was written again")
+			Expect(s.findings(ctx)).To(s.beDiagnosed())
 		})
 	}
 
