@@ -74,7 +74,7 @@ func scoped(in *installation) {
 	in.expectHealed()
 
 	const copies = `spokeproof_pipelinedeps_copies_total\{action="%s",[^}]*kind="%s",spoke="spoke-1"\} 1`
-	in.Eventually(fetch).WithArguments(r.metrics, "/metrics").Should(And(
+	in.Eventually(in.fetch).WithArguments(r.metrics, "/metrics").Should(And(
 		MatchRegexp(copies, "deleted", "ConfigMap"), MatchRegexp(copies, "shared", "Secret"), MatchRegexp(copies, "shared", "Task"),
 		MatchRegexp(copies, "shared", "ServiceAccount"), MatchRegexp(copies, "created", "PersistentVolumeClaim"),
 		MatchRegexp(`spokeproof_pipelinedeps_runs_failed_total\S+ 1`), ContainSubstring("spokeproof_provisionstatus_")))
@@ -153,19 +153,19 @@ func replicated(in *installation) {
 	credentials := in.ownCredentials()
 	working := MatchRegexp(`spokeproof_pipelinedeps_spoke_connected\{[^}]*spoke="spoke-1"\} 1`)
 	first := in.start(credentials)
-	in.Eventually(fetch).WithArguments(first.metrics, "/metrics").Should(working)
+	in.Eventually(in.fetch).WithArguments(first.metrics, "/metrics").Should(working)
 
 	second := in.start(credentials)
-	in.Eventually(fetch).WithArguments(second.metrics, "/metrics").Should(MatchRegexp(`leader_election_master_status\S+ 0`))
-	in.Expect(fetch(second.metrics, "/metrics")).NotTo(ContainSubstring("spokeproof_"))
+	in.Eventually(in.fetch).WithArguments(second.metrics, "/metrics").Should(MatchRegexp(`leader_election_master_status\S+ 0`))
+	in.Expect(in.fetch(second.metrics, "/metrics")).NotTo(ContainSubstring("spokeproof_"))
 	container := in.deployment.Spec.Template.Spec.Containers[0]
 	for _, r := range []*replica{first, second} {
-		in.Eventually(fetch).WithArguments(r.health, container.LivenessProbe.HTTPGet.Path).Should(Equal("ok"))
-		in.Eventually(fetch).WithArguments(r.health, container.ReadinessProbe.HTTPGet.Path).Should(Equal("ok"))
+		in.Eventually(in.fetch).WithArguments(r.health, container.LivenessProbe.HTTPGet.Path).Should(Equal("ok"))
+		in.Eventually(in.fetch).WithArguments(r.health, container.ReadinessProbe.HTTPGet.Path).Should(Equal("ok"))
 	}
 
 	first.stop()
-	in.Eventually(fetch).WithArguments(second.metrics, "/metrics").Should(working)
+	in.Eventually(in.fetch).WithArguments(second.metrics, "/metrics").Should(working)
 	in.Expect(in.queue().WaitActive(in.ctx)).To(Succeed())
 }
 

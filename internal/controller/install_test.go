@@ -129,7 +129,7 @@ func (in *installation) start(extra ...string) *replica {
 	in.Expect(os.WriteFile(kubeconfig, in.kubeconfig(in.fleet.Hub, in.home), 0o600)).To(Succeed())
 	r := &replica{metrics: in.freeAddress(), health: in.freeAddress(), log: gbytes.NewBuffer()}
 	local := []string{"--kubeconfig=" + kubeconfig, "--metrics-address=" + r.metrics, "--health-address=" + r.health}
-	cmd := exec.Command(in.binary, slices.Concat(in.deployment.Spec.Template.Spec.Containers[0].Args, local, extra)...)
+	cmd := exec.CommandContext(context.WithoutCancel(in.ctx), in.binary, slices.Concat(in.deployment.Spec.Template.Spec.Containers[0].Args, local, extra)...)
 	cmd.Stderr = r.log
 	in.Expect(cmd.Start()).To(Succeed())
 	r.stop = sync.OnceFunc(func() {
@@ -146,14 +146,18 @@ func (in *installation) start(extra ...string) *replica {
 }
 
 func (in *installation) freeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(in.ctx, "tcp", "127.0.0.1:0")
 	in.Expect(err).NotTo(HaveOccurred())
 	in.Expect(listener.Close()).To(Succeed())
 	return listener.Addr().String()
 }
 
-func fetch(address, path string) (string, error) {
-	response, err := http.Get("http://" + address + path)
+func (in *installation) fetch(address, path string) (string, error) {
+	request, err := http.NewRequestWithContext(in.ctx, http.MethodGet, "http://"+address+path, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return "", err
 	}

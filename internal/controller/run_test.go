@@ -51,10 +51,10 @@ func TestAHubWithoutTheAPIsIdlesAndOneThatIsGoneIsNotReady(t *testing.T) {
 	go func() { done <- controller.Run(ctx, &rest.Config{Host: bare.URL}, options) }()
 
 	in.Eventually(out.Contents).Should(And(MatchRegexp(`idle until .* fix=pipelinedeps`), MatchRegexp(`idle until .* fix=healer`)))
-	in.Expect(fetch(options.HealthAddress, "/readyz")).To(Equal("ok"))
+	in.Expect(in.fetch(options.HealthAddress, "/readyz")).To(Equal("ok"))
 	gone.Store(true)
-	in.Expect(fetch(options.HealthAddress, "/readyz")).Error().To(MatchError(ContainSubstring("hub failed")))
-	in.Expect(fetch(options.HealthAddress, "/healthz")).To(Equal("ok"))
+	in.Expect(in.fetch(options.HealthAddress, "/readyz")).Error().To(MatchError(ContainSubstring("hub failed")))
+	in.Expect(in.fetch(options.HealthAddress, "/healthz")).To(Equal("ok"))
 	stop()
 	in.Expect(<-done).To(Succeed())
 

@@ -12,7 +12,8 @@ import (
 	"github.com/spokeproof/spokeproof/framework/internal/closure"
 )
 
-// SecretLabel, with the value "true", is how a Secret's owner agrees that it may leave the hub.
+// SecretLabel is "spokeproof.dev/copy-to-spokes". By setting it to "true", a Secret's owner agrees
+// that the Secret may leave the hub.
 const SecretLabel = supply.SecretLabel
 
 // Policy says what may be copied to a spoke. The zero value copies the Pipelines, Tasks, StepActions

@@ -117,7 +117,8 @@ spec:
 
 	log := f.logged()
 	s.Expect(strings.Contains(log, "Response Body")).To(BeTrue(), "the log is verbose enough to show other objects")
-	s.Expect(strings.Contains(log, "/secrets/")).To(BeFalse(), "a request for a Secret was logged")
+	// Kueue's kubeconfigs are read as protobuf, which is logged as a hex dump that begins with the kind.
+	s.Expect(strings.Contains(log, "v1..Secr")).To(BeFalse(), "a Secret was logged as protobuf")
 	for _, text := range []string{log, reported, fmt.Sprint(s.events())} {
 		s.Expect(strings.Contains(text, value) || strings.Contains(text, encoded)).To(BeFalse())
 	}
