@@ -14,7 +14,9 @@ func TestStaleProvisionStatus(t *testing.T) {
 	paused := set("metadata.annotations", object{"clusterinstance.siteconfig.open-cluster-management.io/paused": ""})
 	referring := set("status.clusterDeploymentRef", object{"name": "edge"})
 	for name, test := range map[string]struct{ dump, findings, unchecked string }{
-		"the bug":               {list(instance(), deployment()), "error high site", ""},
+		"the bug": {list(instance(), deployment()), "error high site", ""},
+		"rewritten by a script": {list(instance(set("metadata.creationTimestamp", "2020-01-01 00:00:00+0100"), set("metadata.generation", "1")),
+			deployment(set("metadata.creationTimestamp", "2020-01-01 00:00:00Z"))), "error high site", ""},
 		"not installed":         {list(instance(), deployment(set("spec.installed", false))), "error medium site", ""},
 		"with a reference":      {list(instance(referring), deployment()), "error medium site", ""},
 		"alone":                 {document(instance()), "error medium site", ""},
@@ -69,5 +71,17 @@ func TestAnInstancePastedIntoATicketGivesItsFinding(t *testing.T) {
 				t.Errorf("got warnings %q", result.Warnings)
 			}
 		})
+	}
+}
+
+func TestAnObjectThatCannotBeReadIsNotHealthy(t *testing.T) {
+	for want, change := range map[string]edit{
+		"edge/site is not valid":  set("metadata.generation", "n/a"),
+		"spelled ClusterInstance": set("kind", "clusterinstance"),
+	} {
+		result := run(t, diagnose.Options{Hubs: from("hub", list(instance(change), deployment()))})
+		if said := result.Text() + strings.Join(result.Warnings, "\n"); len(result.Checked) > 0 || !strings.Contains(said, want) {
+			t.Errorf("want nothing checked and %q, got:\n%s", want, said)
+		}
 	}
 }

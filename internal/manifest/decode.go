@@ -43,6 +43,16 @@ func (c *collector) problem(err error) { c.Problems = append(c.Problems, err) }
 
 func (d Decoder) wants(kind string) bool { return d.APIVersions == nil || d.APIVersions[kind] != "" }
 
+// meant returns the wanted kind that differs from the given one only in letter case, or else the given one.
+func (d Decoder) meant(kind string) string {
+	for wanted := range d.APIVersions {
+		if strings.EqualFold(wanted, kind) {
+			return wanted
+		}
+	}
+	return kind
+}
+
 // Decode returns all that can be read. The result may share memory with data.
 func (d Decoder) Decode(data []byte) Content {
 	text, err := plainText(data)
@@ -150,7 +160,7 @@ func (c *collector) parse(b block, kind string, in within) {
 	if kind == "" {
 		kind = in.Kind
 	}
-	if c.Skim && kindName.MatchString(kind) && !isList(kind) && !c.wants(kind) {
+	if c.Skim && kindName.MatchString(kind) && !isList(kind) && !c.wants(c.meant(kind)) {
 		c.Skipped++
 		return
 	}
@@ -167,7 +177,7 @@ func (c *collector) parse(b block, kind string, in within) {
 }
 
 var (
-	kindName   = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	kindName   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 	objectKey  = regexp.MustCompile(`\b(apiVersion|kind|metadata)["']? *:`)
 	lineNumber = regexp.MustCompile(`line (\d+): `)
 )

@@ -95,6 +95,7 @@ func TestSavedFormsGiveTheSameObjects(t *testing.T) {
 		"indented":        indent("    ", both),
 		"tab margin":      indent("\t", both),
 		"web page":        indent("\u00a0 \u00a0\u00a0", both),
+		"hard space":      strings.ReplaceAll(both, "apiVersion: ", "apiVersion:\u00a0"),
 		"quoted mail":     "You wrote:\n" + indent("> ", both),
 		"Markdown":        "See:\n```yaml\n" + task + "```\nand\n```\n" + claim + "```\n",
 		"ticket": "Description of problem:\nversion: 2.15\n\n" +
@@ -131,6 +132,7 @@ func TestErrorsNameTheFileTheLineAndTheCause(t *testing.T) {
 		"wrapped line":  {claim + "  uid: a\nb\nspec: {}\n", "line 6: this line interrupts an object"},
 		"no kind":       {"apiVersion: v1\nmetadata:\n  name: x\n", "line 1: this object has no kind"},
 		"no apiVersion": {claim + "---\nkind: Pod\nmetadata:\n  name: x\n", `line 6: this "Pod" has no apiVersion`},
+		"no such kind":  {"apiVersion: v1\nkind: Pod.\n", `line 1: "Pod." is not the name of a kind`},
 		"numeric name":  {"apiVersion: v1\nkind: Pod\nmetadata:\n  name: 7\n", "line 1: not a valid Kubernetes object"},
 		"cut JSON":      {"{\n\"kind\": \"Pod\",\n\"metadata\": {", "line 3: invalid JSON"},
 		"deep YAML":     {claim + "spec: " + strings.Repeat("[", 20000), "max depth"},

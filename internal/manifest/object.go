@@ -92,6 +92,10 @@ func (c *collector) addJSON(data []byte, line int, in within) {
 		e.APIVersion = c.APIVersions[e.Kind]
 	}
 	switch {
+	case e.Kind != "" && e.APIVersion != "" && !kindName.MatchString(e.Kind):
+		c.problem(at(line, fmt.Errorf("%q is not the name of a kind", e.Kind)))
+	case e.APIVersion != "" && c.meant(e.Kind) != e.Kind:
+		c.problem(at(line, fmt.Errorf("the kind %q is spelled %s", e.Kind, c.meant(e.Kind))))
 	case e.Kind != "" && e.APIVersion != "" && c.wants(e.Kind):
 		c.Objects = append(c.Objects, Object{TypeMeta: e.TypeMeta, Line: line, Listed: in.whole, JSON: data})
 	case e.Kind != "" && e.APIVersion != "":

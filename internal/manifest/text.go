@@ -16,7 +16,7 @@ var (
 	errBinary = errors.New("binary data, not YAML or JSON")
 
 	colours      = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
-	hardMargin   = regexp.MustCompile(`(?m)^(?:[ >-]*\x{a0})+(?:[\w./-]+:\x{a0})?`)
+	hardMargin   = regexp.MustCompile(`(?m)^[ >\x{a0}-]*(?:[\w./-]+:\x{a0})?`)
 	strayBOM     = regexp.MustCompile(`(?m)^\x{feff}+`)
 	nonBreaking  = []byte("\u00a0")
 	byteOrderTag = []byte("\ufeff")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,7 +36,12 @@ func (c *checker) add(object *unstructured.Unstructured, namespace string) error
 		return err
 	}
 	group := object.GroupVersionKind().Group
-	if group == tekton.SchemeGroupVersion.Group && object.GetKind() == "PipelineRun" {
+	for _, kind := range append(deps.Needed(), deps.PipelineRuns) {
+		if kind.Group == group && kind.Name != object.GetKind() && strings.EqualFold(kind.Name, object.GetKind()) {
+			return fmt.Errorf("the kind is spelled %s", kind.Name)
+		}
+	}
+	if group == deps.PipelineRuns.Group && object.GetKind() == deps.PipelineRuns.Name {
 		run := &tekton.PipelineRun{}
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, run); err != nil {
 			return err

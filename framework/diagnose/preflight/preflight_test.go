@@ -86,6 +86,7 @@ func TestVerdicts(t *testing.T) {
 
 func TestFilesThatCannotBeChecked(t *testing.T) {
 	for want, files := range map[string]string{
+		"spelled Pipeline":               runWith("") + object("tekton.dev/v1", "PIPELINE", "build", ""),
 		"no PipelineRun":                 both,
 		"neither spec.pipelineRef":       object("tekton.dev/v1", "PipelineRun", "run", "spec: {}"),
 		`PipelineRun "run" is not valid`: runWith("workspaces: 3"),

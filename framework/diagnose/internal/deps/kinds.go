@@ -7,6 +7,9 @@ import (
 	"github.com/spokeproof/spokeproof/framework/internal/closure"
 )
 
+// PipelineRuns is the kind of runs.
+var PipelineRuns = snapshot.NewKind("tekton.dev/v1", "PipelineRun", "pipelineruns")
+
 // The kinds that runs depend on.
 var (
 	Pipelines       = snapshot.NewKind("tekton.dev/v1", "Pipeline", "pipelines")

@@ -101,8 +101,8 @@ func (s *sorter) result() (*Dump, error) {
 	case len(s.warnings) > 0:
 		return nil, errors.New(strings.Join(s.warnings[:min(len(s.warnings), 3)], "; "))
 	case s.emptyList:
-		return nil, fmt.Errorf("%s: no Kubernetes object found, only an empty List, which does not say what was listed; "+
-			`the output of "oc get --raw" does`, s.Name)
+		return nil, fmt.Errorf("%s: no Kubernetes object found, only an empty List: the cluster had none of what "+
+			`was asked for, and unlike the output of "oc get --raw", this does not say what that was`, s.Name)
 	}
 	return nil, fmt.Errorf("%s: %w", s.Name, manifest.ErrNoObjects)
 }

@@ -21,16 +21,12 @@ import (
 
 const multiKueue = "kueue.x-k8s.io/multikueue"
 
-var (
-	pipelineRuns = snapshot.NewKind("tekton.dev/v1", "PipelineRun", "pipelineruns")
-
-	notFound = regexp.MustCompile(`\.tekton\.dev "([a-z0-9.-]+)" not found`)
-)
+var notFound = regexp.MustCompile(`\.tekton\.dev "([a-z0-9.-]+)" not found`)
 
 func pipelineNotOnSpoke() Rule {
 	return Rule{
 		Bug:   catalog.PipelineNotOnSpoke(),
-		Kinds: append(deps.OnSpokes(), pipelineRuns),
+		Kinds: append(deps.OnSpokes(), deps.PipelineRuns),
 		Check: func(f *Fleet, r *Result) {
 			for _, hub := range f.Hubs {
 				checkRuns(f, r, hub)
@@ -43,12 +39,12 @@ func pipelineNotOnSpoke() Rule {
 }
 
 func collectHub(hub *snapshot.Cluster) string {
-	return oc.CollectLists(hub, "hub", append([]*snapshot.Kind{pipelineRuns}, deps.Needed()...)...)
+	return oc.CollectLists(hub, "hub", append([]*snapshot.Kind{deps.PipelineRuns}, deps.Needed()...)...)
 }
 
 func checkRuns(f *Fleet, r *Result, hub *snapshot.Cluster) {
-	runs := snapshot.List[tekton.PipelineRun](hub, pipelineRuns, "")
-	r.saw(hub, runs.Sight, runs.Why, oc.Collect(hub, "pipelineruns", pipelineRuns, deps.Pipelines, deps.Tasks))
+	runs := snapshot.List[tekton.PipelineRun](hub, deps.PipelineRuns, "")
+	r.saw(hub, runs.Sight, runs.Why, oc.Collect(hub, "pipelineruns", deps.PipelineRuns, deps.Pipelines, deps.Tasks))
 	for _, run := range runs.Items {
 		if ptr.Deref(run.Spec.ManagedBy, "") != multiKueue {
 			continue
@@ -134,7 +130,7 @@ func checkFailedRun(f *Fleet, r *Result, hub *snapshot.Cluster, run *tekton.Pipe
 			remedy = append(remedy, copyCommand(hub, &snapshot.Cluster{}, ref, "create"))
 		}
 	}
-	r.found(hub, pipelineRuns, run, report.Finding{
+	r.found(hub, deps.PipelineRuns, run, report.Finding{
 		Severity: report.Error, Confidence: confidence, Evidence: evidence, Remedy: lines(remedy...),
 		Summary: fmt.Sprintf("It failed on a spoke that lacked its %s, which MultiKueue does not copy. "+
 			"Copy what it needs to each spoke, or deploy the pipelinedeps fix, and run it again.", kind),

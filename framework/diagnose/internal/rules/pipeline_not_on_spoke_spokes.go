@@ -88,7 +88,7 @@ func checkQueuedRun(f *Fleet, r *Result, hub *snapshot.Cluster, run *tekton.Pipe
 		}
 	}
 	if finding.Remedy = lines(remedy...); len(remedy) > 0 {
-		r.found(hub, pipelineRuns, run, finding)
+		r.found(hub, deps.PipelineRuns, run, finding)
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Sight says how far an answer can be trusted to be whole. Greater is better.
@@ -112,15 +110,16 @@ func Get[T any](c *Cluster, kind *Kind, namespace, name string) Found[T] {
 	return Find[T](c, Query{Kind: kind, Namespace: namespace, Name: name})
 }
 
-// Find answers a query. An object that does not decode is left out, which makes the answer Partial.
+// Find answers a query. An object that does not decode is left out, which makes the answer
+// Partial, or Blind if no other is left.
 func Find[T any](c *Cluster, query Query) Found[T] {
 	answer := c.Answer(query)
 	found := Found[T]{Sight: answer.Sight, Why: answer.Why}
 	for _, object := range answer.Objects {
 		item, known := object.decoded.(*T)
 		if !known {
-			item = new(T)
-			if err := kjson.Unmarshal(object.JSON, item); err != nil {
+			var err error
+			if item, err = decode[T](object.JSON); err != nil {
 				found.Sight = Partial
 				found.Why = fmt.Sprintf("%s %s/%s is not valid: %v", query.Kind.Name, object.Namespace, object.Name, err)
 				continue
@@ -128,6 +127,9 @@ func Find[T any](c *Cluster, query Query) Found[T] {
 			object.decoded = item
 		}
 		found.Items = append(found.Items, item)
+	}
+	if len(found.Items) == 0 && len(answer.Objects) > 0 {
+		found.Sight = Blind
 	}
 	return found
 }
