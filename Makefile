@@ -79,7 +79,7 @@ bench: ## Run the benchmarks
 dist: ## Write standalone binaries for Linux and macOS into dist/
 	@set -e; for platform in $(PLATFORMS); do \
 		echo "building dist/spokeproof-$${platform%/*}-$${platform#*/}"; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags='-s -w' \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags='-s -w' \
 			-o dist/spokeproof-$${platform%/*}-$${platform#*/} ./cmd/spokeproof; \
 	done
 

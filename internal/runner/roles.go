@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"testing"
 
 	"github.com/onsi/ginkgo/v2/ginkgo/command"
 	ginkgorun "github.com/onsi/ginkgo/v2/ginkgo/run"
@@ -31,7 +32,7 @@ func Main() {
 		}()
 		command.Program{Name: "ginkgo", DefaultCommand: ginkgorun.BuildRunCommand()}.RunAndExit(os.Args)
 	case suiteName:
-		flag.String("test.timeout", "", "ignored: the ginkgo command always passes it")
+		testing.Init() // The ginkgo command passes flags of go test.
 		flag.Parse()
 		if !suite.Work() {
 			os.Exit(1)
