@@ -58,8 +58,8 @@ func TestAnInstancePastedIntoATicketGivesItsFinding(t *testing.T) {
 	for name, pasted := range map[string]string{
 		"an object":                 document(instance()),
 		"a List":                    whole,
-		"a List without its start":  whole[strings.Index(whole, "- apiVersion"):],
-		"an item without its start": whole[strings.Index(whole, "  kind: ClusterInstance"):],
+		"a List without its start":  strings.SplitAfterN(whole, "\n", 3)[2],
+		"an item without its start": strings.SplitAfterN(whole, "\n", 4)[3],
 	} {
 		t.Run(name, func(t *testing.T) {
 			session := "[admin@hub ~]$ oc get clusterinstance -A\nNAMESPACE   NAME   PROVISIONSTATUS\nedge        site\n" +

@@ -21,7 +21,8 @@ func keyOf(text []byte) string {
 	name = bytes.Trim(bytes.TrimRight(name, " "), `"'`)
 	for i, c := range name {
 		lower := 'a' <= c && c <= 'z'
-		if !lower && (i == 0 || !('A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_' || c == '.' || c == '/')) {
+		inner := 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_' || c == '.' || c == '/'
+		if !lower && (i == 0 || !inner) {
 			return ""
 		}
 	}

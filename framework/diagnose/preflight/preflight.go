@@ -6,6 +6,7 @@ package preflight
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -54,6 +55,6 @@ func Check(ctx context.Context, objects []*unstructured.Unstructured, opts Optio
 	if err = cmp.Or(err, failure); err != nil {
 		return nil, err
 	}
-	out.Warnings = append(sources.Warnings, c.hubUnseen...)
+	out.Warnings = slices.Concat(sources.Warnings, c.hubUnseen)
 	return out, nil
 }

@@ -47,6 +47,8 @@ func Walk(run *tekton.PipelineRun, lookup func(closure.Ref) *unstructured.Unstru
 
 // AsV1 converts a Pipeline, Task or PipelineRun from v1beta1, as Tekton's webhook would.
 // It returns any other object as it is.
+//
+//nolint:staticcheck // Users' files still hold the deprecated version.
 func AsV1(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	var old, current apis.Convertible
 	switch object.GetAPIVersion() + " " + object.GetKind() {
