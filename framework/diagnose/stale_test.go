@@ -51,6 +51,9 @@ func TestTheClockIsAsOfThenCaptureTimeThenNow(t *testing.T) {
 	expect(t, run(t, diagnose.Options{Hubs: captured, Bugs: onlyStale, GracePeriod: time.Minute}), "error high site", "")
 	expect(t, run(t, diagnose.Options{Hubs: captured, Bugs: onlyStale, AsOf: time.Date(2020, 1, 1, 0, 12, 0, 0, time.UTC)}), "error high site", "")
 	expect(t, run(t, diagnose.Options{Hubs: from("hub", dump), Bugs: onlyStale}), "error high site", "")
+
+	addedLater := folder(t, map[string]string{"a.yaml": dump, "timestamp": "2019-06-01 00:00:00 +0000 UTC\n"})
+	expect(t, run(t, diagnose.Options{Hubs: addedLater, Bugs: onlyStale}), "error high site", "")
 }
 
 func TestAnInstancePastedIntoATicketGivesItsFinding(t *testing.T) {

@@ -112,13 +112,22 @@ func (w *walker) readAll(l layer, r io.Reader) ([]byte, error) {
 	if l.size > w.File {
 		return nil, tooLarge()
 	}
+	// Chunks make a refusal cost one copy of the limit, where a growing buffer would cost several.
 	// An archive can claim any size, so only so much is set aside on its word.
-	buffer := bytes.NewBuffer(make([]byte, 0, min(l.size, 256<<20)+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(r, w.File+1)); err != nil {
-		return nil, fmt.Errorf("cannot be read to its end: %w", err)
+	var chunks [][]byte
+	for size, total := min(l.size, 512<<20)+bytes.MinRead, int64(0); total <= w.File; size = min(2*size, 16<<20) {
+		chunk := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		n, err := chunk.ReadFrom(io.LimitReader(r, size))
+		chunks, total = append(chunks, chunk.Bytes()), total+n
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("cannot be read to its end: %w", err)
+		case n == size || total > w.File:
+		case len(chunks) == 1:
+			return chunks[0], nil
+		default:
+			return bytes.Join(chunks, nil), nil
+		}
 	}
-	if int64(buffer.Len()) > w.File {
-		return nil, tooLarge()
-	}
-	return buffer.Bytes(), nil
+	return nil, tooLarge()
 }

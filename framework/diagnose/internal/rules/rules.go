@@ -39,12 +39,14 @@ type Fleet struct {
 	Now time.Time
 }
 
-func (f *Fleet) clock(c *snapshot.Cluster) time.Time {
+// age is the time since a change. A change from well after a dump's timestamp is in a file that was
+// added to the dump later, of which the timestamp says nothing.
+func (f *Fleet) age(c *snapshot.Cluster, changed time.Time) time.Duration {
 	switch {
 	case !f.AsOf.IsZero():
-		return f.AsOf
-	case !c.Captured.IsZero():
-		return c.Captured
+		return f.AsOf.Sub(changed)
+	case !c.Captured.IsZero() && changed.Before(c.Captured.Add(f.Grace)):
+		return c.Captured.Sub(changed)
 	}
-	return f.Now
+	return f.Now.Sub(changed)
 }

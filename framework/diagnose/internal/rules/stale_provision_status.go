@@ -71,7 +71,7 @@ func checkInstances(f *Fleet, r *Result, hub *snapshot.Cluster) {
 			}
 		}
 		switch changed := lastChange(instance, deployment); {
-		case f.Grace > 0 && f.clock(hub).Sub(changed) < f.Grace:
+		case f.Grace > 0 && f.age(hub, changed) < f.Grace:
 			young = append(young, instance.Namespace+"/"+instance.Name)
 		case deployment == nil:
 			r.found(hub, clusterInstances, instance, likelyStale(hub, instance, rendered, changed))
@@ -80,8 +80,8 @@ func checkInstances(f *Fleet, r *Result, hub *snapshot.Cluster) {
 		}
 	}
 	if len(young) > 0 {
-		r.unchecked(hub, fmt.Sprintf("it is too soon to judge ClusterInstances with no Provisioned condition that changed less than %s before %s (%d, such as %s)",
-			f.Grace, stamp(f.clock(hub)), len(young), young[0]), "")
+		r.unchecked(hub, fmt.Sprintf("it is too soon to judge ClusterInstances with no Provisioned condition that changed within the grace period of %s (%d, such as %s)",
+			f.Grace, len(young), young[0]), "")
 	}
 }
 
