@@ -19,7 +19,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/internal/scheme"
 )
 
-const pollInterval = 100 * time.Millisecond
+const pollInterval = 150 * time.Millisecond
 
 // Unthrottled returns a copy of config with no client-side rate limit and no printed warnings.
 func Unthrottled(config *rest.Config) *rest.Config {

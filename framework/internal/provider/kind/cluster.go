@@ -43,6 +43,8 @@ type cluster struct {
 	kindName string
 	// address is the node's on the container network.
 	address string
+	// bootRestarts has, once the cluster is up, how often each pod of its control plane had restarted by then.
+	bootRestarts map[string]int32
 	// creating is closed when kind's Create, which takes no context, has returned. It is nil if that was never called.
 	creating chan struct{}
 }

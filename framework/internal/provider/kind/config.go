@@ -13,6 +13,7 @@ var controlPlanePatches = []string{`
 apiVersion: kubeadm.k8s.io/v1beta3
 kind: ClusterConfiguration
 etcd: {local: {extraArgs: {unsafe-no-fsync: "true"}}}
+apiServer: {extraArgs: {enable-priority-and-fairness: "false"}}
 scheduler: {extraArgs: {leader-elect: "false"}}
 controllerManager:
   extraArgs: {leader-elect: "false", kube-api-qps: "500", kube-api-burst: "1000", pvclaimbinder-sync-period: 1s}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -19,7 +20,7 @@ import (
 )
 
 // componentNamespaces hold the pods that must never restart: a restart heals some bugs, and would hide them.
-var componentNamespaces = []string{"kube-system", install.TektonNamespace, install.ResolversNamespace, install.KueueNamespace}
+var componentNamespaces = []string{metav1.NamespaceSystem, install.TektonNamespace, install.ResolversNamespace, install.KueueNamespace}
 
 // AddControllers adds the watch on the components' pods.
 func (c *cluster) AddControllers(mgr manager.Manager) error {
@@ -32,6 +33,26 @@ func (c *cluster) AddControllers(mgr manager.Manager) error {
 			}
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}))
+}
+
+// settleControlPlane notes the restarts so far. While a node boots, its control plane
+// may restart until the API server is healthy, and that is no failure.
+func (c *cluster) settleControlPlane(ctx context.Context) error {
+	var pods corev1.PodList
+	if err := c.Client.List(ctx, &pods, client.InNamespace(metav1.NamespaceSystem)); err != nil {
+		return err
+	}
+	restarts := map[string]int32{}
+	for _, pod := range pods.Items {
+		for _, container := range pod.Status.ContainerStatuses {
+			if container.State.Running == nil {
+				return fmt.Errorf("pod %s is not running", pod.Name)
+			}
+			restarts[pod.Name] = container.RestartCount
+		}
+	}
+	c.bootRestarts = restarts
+	return nil
 }
 
 func (c *cluster) checkPods(ctx context.Context, namespace string) {
@@ -49,9 +70,12 @@ func (c *cluster) checkPod(ctx context.Context, pod *corev1.Pod) {
 	if err := kube.PullFailure(pod); err != nil {
 		c.Died(fmt.Errorf("%s %w", c.Name, err))
 	}
+	if pod.Namespace == metav1.NamespaceSystem && c.bootRestarts == nil {
+		return
+	}
 	for _, container := range pod.Status.ContainerStatuses {
 		ended := container.State.Terminated
-		if ended == nil {
+		if ended == nil && (container.RestartCount > c.bootRestarts[pod.Name] || container.State.Waiting != nil) {
 			ended = container.LastTerminationState.Terminated
 		}
 		if ended != nil {

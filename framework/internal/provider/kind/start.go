@@ -26,7 +26,10 @@ func (c *cluster) Start(ctx context.Context, upstream install.Upstream) error {
 			return err
 		}
 	}
-	if err := kube.Until(ctx, "all Deployments", c.deploymentsAvailable); err != nil || !c.Plan.Needs.Pipelines {
+	if err := kube.Until(ctx, "all Deployments", c.deploymentsAvailable); err != nil {
+		return err
+	}
+	if err := kube.Until(ctx, "the control plane's pods", c.settleControlPlane); err != nil || !c.Plan.Needs.Pipelines {
 		return err
 	}
 	if err := install.WaitForTekton(ctx, c.Client); err != nil {
