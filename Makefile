@@ -9,19 +9,24 @@ PROVIDER ?= auto
 FIXES ?= on
 FILES ?=
 KEEP ?=
+LEAVE ?=
+TEKTON_VERSION ?=
+KUEUE_VERSION ?=
 CONTROLLER ?= process
 IMAGE ?= spokeproof.invalid/spokeproof:dev
 ARCH ?= $(shell go env GOARCH)
 
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.13.2
-ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 quote = '$(subst ','\'',$(1))'
 each = $(foreach word,$(2),$(1)$(call quote,$(word)))
 # A pattern that matches nothing is passed on, so that the error names it.
 files = $(foreach file,$(FILES),$(or $(wildcard $(file)),$(file)))
-selection = --provider=$(call quote,$(PROVIDER)) $(call each,,$(BUG))
+switch = $(if $(filter-out 0 false no,$(2)),$(1))
+versions = $(call each,--tekton-version=,$(TEKTON_VERSION)) $(call each,--kueue-version=,$(KUEUE_VERSION))
+selection = --provider=$(call quote,$(PROVIDER)) $(versions) $(call each,,$(BUG))
 run = bin/spokeproof run --stop-with-parent $(selection) --label-filter=$(call quote,$(value LABELS))
 
 ifeq ($(CONTROLLER),pod)
@@ -33,23 +38,23 @@ $(error CONTROLLER must be process or pod, not "$(CONTROLLER)")
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build components e2e e2e-fixes-off e2e-tekton-examples test test-unit lint check-darwin bench dist image node-image
+.PHONY: help build components e2e e2e-fixes-off e2e-tekton-examples test test-browser test-unit lint check-darwin bench dist image node-image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo '  make e2e [BUG=id|ticket] [LABELS=filter] [PROVIDER=auto|local|kind] [KEEP=1] [FIXES=off] [FILES="a.yaml b.yaml"]'
-	@echo '           [CONTROLLER=process|pod]'
+	@echo '           [LEAVE=1] [CONTROLLER=process|pod] [TEKTON_VERSION=vX.Y.Z] [KUEUE_VERSION=vX.Y.Z]'
 	@echo '  make image [IMAGE=name:tag] [ARCH=amd64|arm64]'
 
 build: ## Write bin/spokeproof
-	@go build -o bin/spokeproof ./cmd/spokeproof
+	@GOGC=$${GOGC:-400} go build -o bin/spokeproof ./cmd/spokeproof
 
 components: build ## Build the upstream programs into the cache, and start nothing
 	@exec bin/spokeproof components $(selection)
 
-e2e: build ## Reproduce each bug on a new fleet, and prove its fix
-	@exec $(run) --fixes=$(call quote,$(FIXES)) $(if $(filter-out 0 false no,$(KEEP)),--keep) $(call each,--file=,$(files))
+e2e: build ## Reproduce each bug on a new or kept fleet, and prove its fix
+	@exec $(run) --fixes=$(call quote,$(FIXES)) $(call switch,--keep,$(KEEP)) $(call switch,--leave,$(LEAVE)) $(call each,--file=,$(files))
 
 e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom, and no other spec
 	@go run ./internal/tools/fixesoff $(run)
@@ -57,18 +62,22 @@ e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom
 e2e-tekton-examples: ## Run Tekton's own examples on one cluster, and through the hub without and with the fix
 	SPOKEPROOF_BUILD=1 go test -count=1 -timeout=60m -tags=examples -v ./internal/differential
 
+test: export SPOKEPROOF_FLEET := new
 test: build ## Run all tests, on the local provider
 	bin/spokeproof components --provider=local
 	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -count=1 -timeout=30m $$(go list ./... | grep -v '/suites$$')
 	SPOKEPROOF_PROVIDER=local go tool ginkgo --procs=6 --randomize-all --silence-skips ./suites
 
+test-browser: ## Check report.html in headless Chromium: "chromium" on the PATH, or $CHROMIUM
+	go test -count=1 -tags=browser ./internal/htmlreport
+
 test-unit: ## Run the tests that need no cluster
 	go test -short ./...
 
 lint: ## Run go vet, golangci-lint and actionlint
-	go vet -tags=examples ./...
-	go run $(GOLANGCI_LINT) run --build-tags=examples ./...
-	go run $(ACTIONLINT)
+	go vet -tags=examples,browser ./...
+	$(GOLANGCI_LINT) run --build-tags=examples,browser ./...
+	$(ACTIONLINT)
 
 check-darwin: ## Check that everything compiles for macOS
 	GOOS=darwin GOARCH=arm64 go build ./...

@@ -14,7 +14,7 @@ import (
 
 func TestEverySpecHasOneBugAndOnePhaseAndEveryBugHasAllPhases(t *testing.T) {
 	phases := []string{labels.Reproduce, labels.Fix, labels.Control}
-	missing := map[string]bool{}
+	missing, headlines := map[string]bool{}, map[string][]string{}
 	for _, bug := range catalog.All() {
 		for _, phase := range phases {
 			missing[bug.Label()+" "+phase] = true
@@ -27,6 +27,14 @@ func TestEverySpecHasOneBugAndOnePhaseAndEveryBugHasAllPhases(t *testing.T) {
 			t.Fatalf("%q has the labels %v", spec.FullText(), spec.Labels())
 		}
 		delete(missing, bugs[0]+" "+own[0])
+		if slices.Contains(spec.Labels(), labels.Headline) {
+			headlines[bugs[0]] = append(headlines[bugs[0]], own[0])
+		}
+	}
+	for _, bug := range catalog.All() {
+		if got := slices.Sorted(slices.Values(headlines[bug.Label()])); !slices.Equal(got, []string{labels.Fix, labels.Reproduce}) {
+			t.Errorf("the headline specs of %s have the phases %v", bug.ID, got)
+		}
 	}
 	for pair := range missing {
 		t.Errorf("no spec is labelled %s", pair)

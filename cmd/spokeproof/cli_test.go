@@ -3,11 +3,16 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/internal/cachedir"
@@ -18,9 +23,17 @@ import (
 const asCLI = "SPOKEPROOF_TEST_AS_CLI"
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == asDestroyCLI {
+		if err := destroyCLI(os.Args[2], os.Args[3], os.Args[4]); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(3)
+		}
+		return
+	}
 	if os.Getenv(asCLI) != "" {
 		main()
 	}
+	ctrllog.SetLogger(logr.Discard())
 	m.Run()
 }
 
@@ -67,6 +80,16 @@ func TestBadInputIsRefusedBeforeAnythingIsBuiltOrStarted(t *testing.T) {
 		"auto, local, kind":                 {"run", "--provider", "minikube"},
 		"on, off":                           {"run", "--fixes", "no"},
 		"absent.yaml":                       {"run", "-f", "absent.yaml"},
+		"not an exact one":                  {"up", "--tekton-version", "latest"},
+		"hive, hypershift, siteconfig":      {"up", "--no-standins=kueue"},
+		"need --hub":                        {"conform", "--queue", "q"},
+		"is not a context":                  {"conform", "--hub", "", "--kubeconfig", os.DevNull},
+		"with {{.Name}}":                    {"conform", "--destroy-command", "true --all"},
+		".Name, .Namespace and .InfraID":    {"conform", "--destroy-command", "true {{.Cluster}}"},
+		"no shell is involved":              {"conform", "--destroy-command", "true {{.Name}} | cat"},
+		"closing quote":                     {"conform", "--destroy-command", "true '{{.Name}}"},
+		"not found in $PATH":                {"conform", "--destroy-command", "no-such-cli {{.Name}}"},
+		"--namespace-label":                 {"conform", "--namespace-label", "a b=c"},
 	} {
 		cmd, cache := spokeproof(t, args...), filepath.Join(t.TempDir(), "cache")
 		var stdout, stderr bytes.Buffer
@@ -87,5 +110,12 @@ func TestKindNeverFallsBack(t *testing.T) {
 	output, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(output), "docker is not installed, podman is not installed") {
 		t.Errorf("got %s and:\n%s", cmd.ProcessState, output)
+	}
+}
+
+func check(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -12,13 +12,13 @@ func newComponentsCommand() *cobra.Command {
 		Use:   "components [BUG...]",
 		Short: "Build the upstream programs that the bugs need into the cache, and start nothing",
 	}
-	provider := providerFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		needs, err := needsOf(args)
-		if err != nil {
+	own := addOwnFleetFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		options := own.options(cmd)
+		if options.Needs, err = needsOf(args); err != nil {
 			return err
 		}
-		return fleet.Prepare(cmd.Context(), fleet.Options{Provider: provider.value, Needs: needs, Progress: cmd.ErrOrStderr()})
+		return fleet.Prepare(cmd.Context(), options)
 	}
 	return cmd
 }

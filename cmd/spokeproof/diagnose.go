@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/spokeproof/spokeproof/framework/diagnose"
-	"github.com/spokeproof/spokeproof/framework/diagnose/report"
 	"github.com/spokeproof/spokeproof/internal/quote"
 )
 
@@ -49,7 +47,7 @@ Exit status: 0 no findings, 1 findings, 2 could not run or could check nothing.`
 			return err
 		}
 		printWarnings(cmd, result.Warnings)
-		switch err := printDiagnosis(cmd, output.value, result); {
+		switch err := printReport(cmd.OutOrStdout(), output.value, result); {
 		case err != nil:
 			return err
 		case len(result.Findings) > 0:
@@ -60,22 +58,6 @@ Exit status: 0 no findings, 1 findings, 2 could not run or could check nothing.`
 		return nil
 	})
 	return cmd
-}
-
-func printDiagnosis(cmd *cobra.Command, format string, result *report.Report) (err error) {
-	var text []byte
-	switch format {
-	case "json":
-		return printJSON(cmd.OutOrStdout(), result)
-	case "yaml":
-		if text, err = yaml.Marshal(result); err != nil {
-			return err
-		}
-	default:
-		text = []byte(result.Text())
-	}
-	_, err = cmd.OutOrStdout().Write(text)
-	return err
 }
 
 func printWarnings(cmd *cobra.Command, warnings []string) {

@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
 )
 
 // choice is a flag with a fixed set of values, of which the first is the default.
@@ -35,10 +38,39 @@ func outputFlag(cmd *cobra.Command, formats ...string) *choice {
 	return output
 }
 
-func providerFlag(cmd *cobra.Command) *choice {
-	provider := newChoice("auto", "local", "kind")
-	cmd.Flags().Var(provider, "provider", "how clusters run; auto is kind if it can run here, else local")
-	return provider
+// ownFleetFlags are shared by the commands that start a fleet.
+type ownFleetFlags struct {
+	provider      *choice
+	tekton, kueue string
+}
+
+func addOwnFleetFlags(cmd *cobra.Command) *ownFleetFlags {
+	f, flags := &ownFleetFlags{provider: newChoice("auto", "local", "kind")}, cmd.Flags()
+	flags.Var(f.provider, "provider", "how clusters run; auto is kind if it can run here, else local")
+	flags.StringVar(&f.tekton, "tekton-version", "", "build and run this `RELEASE` of Tekton in place of the pinned one")
+	flags.StringVar(&f.kueue, "kueue-version", "", "build and run this `RELEASE` of Kueue in place of the pinned one")
+	return f
+}
+
+func (f *ownFleetFlags) options(cmd *cobra.Command) fleet.Options {
+	return fleet.Options{Provider: f.provider.value, TektonVersion: f.tekton, KueueVersion: f.kueue, Progress: cmd.ErrOrStderr()}
+}
+
+// printReport prints a report in the format of an outputFlag.
+func printReport(out io.Writer, format string, report interface{ Text() string }) (err error) {
+	var text []byte
+	switch format {
+	case "json":
+		return printJSON(out, report)
+	case "yaml":
+		if text, err = yaml.Marshal(report); err != nil {
+			return err
+		}
+	default:
+		text = []byte(report.Text())
+	}
+	_, err = out.Write(text)
+	return err
 }
 
 func printJSON(out io.Writer, value any) error {

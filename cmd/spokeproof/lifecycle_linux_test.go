@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,9 +14,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/internal/cachedir"
-	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
 // liveRun is a run of the bug with the smallest fleet, in a cache of its own that shares the built components.
@@ -31,25 +29,12 @@ type liveRun struct {
 func startRun(t *testing.T, args ...string) *liveRun {
 	t.Helper()
 	t.Parallel()
-	options := fleet.Options{Provider: "local", NoBuild: os.Getenv(suite.BuildVariable) == ""}
-	if reason := suite.SkipReason(t.Context(), options); reason != "" {
-		t.Skip(reason)
-	}
-	components, err := cachedir.Path("components")
-	r := &liveRun{Cmd: spokeproof(t, append([]string{"run", "ACM-30743", "--provider=local", "--procs=2"}, args...)...), cache: t.TempDir()}
-	check(t, err, fleet.Prepare(t.Context(), options), os.MkdirAll(components, 0o755), os.Symlink(components, filepath.Join(r.cache, "components")))
+	r := &liveRun{Cmd: spokeproof(t, append([]string{"run", "ACM-30743", "--provider=local", "--procs=2"}, args...)...), cache: privateCache(t, catalog.Needs{})}
 	r.Env = append(r.Env, cachedir.Variable+"="+r.cache)
 	output, err := r.StderrPipe()
 	r.Stdout, r.lines = r.Stderr, bufio.NewScanner(output)
 	check(t, err, r.Start())
 	return r
-}
-
-func check(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // readUntil reads the run's output up to a line that holds text, or to its end.
@@ -116,9 +101,9 @@ const specsStarted = "Running in parallel"
 
 func TestAFailedSpecLeavesItsEvidenceAndNothingElse(t *testing.T) {
 	r := startRun(t, "--fixes=off", "--label-filter=phase:fix")
-	r.expectEnd(t, 1, "The bug shows: ", "NO 0/")
+	r.expectEnd(t, 1, "The bug shows: ", "The timeline ends", "NO 0/")
 	r.expectNoFleetOnDisk(t)
-	for _, pattern := range []string{"junit.xml", "report.json", "specs/*/timeline.txt", "specs/*/hub/objects.yaml", "specs/*/hub/events.txt", "specs/*/hub/logs/etcd.log"} {
+	for _, pattern := range []string{"junit.xml", "report.json", "report.html", "specs/*/timeline.txt", "specs/*/timeline.json", "specs/*/hub/objects.yaml", "specs/*/hub/events.txt", "specs/*/hub/logs/etcd.log"} {
 		if found, _ := filepath.Glob(filepath.Join(r.Dir, "_artifacts", pattern)); len(found) == 0 {
 			t.Errorf("the artifacts lack %s", pattern)
 		}

@@ -16,21 +16,23 @@ func newRunCommand() *cobra.Command {
 		Long: `Start a fleet, reproduce each bug on it and prove its fix.
 
 A BUG is an id or a ticket from "spokeproof list". Components that the cache lacks are built first,
-which needs Go. Reports, and the evidence of failed specs, go to $ARTIFACTS (default _artifacts).`,
+which needs Go. A fleet from "spokeproof up" is used if it fits. Reports and evidence go to $ARTIFACTS
+(default _artifacts): start with report.html.`,
 		Example: `  spokeproof run OCPBUGS-28763
   spokeproof run --label-filter 'phase:reproduce && area:tekton'
   spokeproof run -f pipeline.yaml -f pipelinerun.yaml`,
 	}
 	var (
-		options  runner.Options
-		provider = providerFlag(cmd)
-		fixes    = newChoice("on", "off")
-		flags    = cmd.Flags()
+		options runner.Options
+		own     = addOwnFleetFlags(cmd)
+		fixes   = newChoice("on", "off")
+		flags   = cmd.Flags()
 	)
 	flags.StringVar(&options.LabelFilter, "label-filter", "", "run only the specs that match this Ginkgo label filter")
 	flags.StringArrayVarP(&options.Files, "file", "f", nil, "run the PipelineRuns of this Tekton file in place of the specs; repeatable")
 	flags.Var(fixes, "fixes", "off leaves the fixes out, so that every fix spec fails")
-	flags.BoolVar(&options.Keep, "keep", false, `leave the fleet running until "spokeproof down"`)
+	keep := flags.Bool("keep", false, `leave the fleet running until "spokeproof down"`)
+	flags.BoolVar(&options.Leave, "leave", false, "only reproduce each bug, and leave it in place on a kept fleet")
 	flags.IntVar(&options.Procs, "procs", 0, "how many specs run at once (default: three for each core, at most 8)")
 	flags.Int64Var(&options.Seed, "seed", 0, "repeat the order of an earlier run (default: random)")
 	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "print each spec and its steps")
@@ -41,7 +43,8 @@ which needs Go. Reports, and the evidence of failed specs, go to $ARTIFACTS (def
 		if *withParent {
 			ctx = process.UntilOrphaned(ctx)
 		}
-		options.Bugs, options.Provider, options.Fixes, options.Progress = args, provider.value, fixes.value, cmd.ErrOrStderr()
+		options.Bugs, options.Fleet, options.Fixes = args, own.options(cmd), fixes.value
+		options.Fleet.Keep = *keep
 		result, err := runner.Run(ctx, options)
 		if result != nil {
 			fmt.Fprint(cmd.OutOrStdout(), "\n"+result.Summary.Text())

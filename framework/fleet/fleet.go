@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,8 +27,8 @@ type Fleet struct {
 	// Spokes are named "spoke-1" and "spoke-2". A fleet that needs none has none.
 	Spokes []*Cluster
 
-	dir  supervisor.Dir
-	plan provider.Plan
+	dir   supervisor.Dir
+	state supervisor.State
 }
 
 // Cluster is one cluster of a fleet, reached as its administrator.
@@ -48,9 +49,9 @@ func Attach(dir string) (*Fleet, error) {
 	if err := f.Err(); err != nil {
 		return nil, err
 	}
-	f.plan = state.Plan
+	f.state = state
 	var clusters []*Cluster
-	for _, name := range f.plan.ClusterNames() {
+	for _, name := range f.state.Plan.ClusterNames() {
 		cluster := &Cluster{Name: name}
 		if cluster.Config, err = kube.Load(f.Kubeconfig(), name); err != nil {
 			return nil, fmt.Errorf("the fleet at %s is not ready: %w", dir, err)
@@ -74,13 +75,30 @@ func (f *Fleet) Dir() string { return string(f.dir) }
 func (f *Fleet) Kubeconfig() string { return f.dir.Kubeconfig() }
 
 // Provider returns the name of the provider that made the fleet.
-func (f *Fleet) Provider() string { return f.plan.Provider }
+func (f *Fleet) Provider() string { return f.state.Plan.Provider }
 
 // RunsPods reports whether containers really execute. Otherwise pods are only scheduled.
-func (f *Fleet) RunsPods() bool { return f.plan.RunsPods }
+func (f *Fleet) RunsPods() bool { return f.state.Plan.RunsPods }
 
 // Serves reports whether the fleet has all that is needed.
-func (f *Fleet) Serves(needs catalog.Needs) bool { return f.plan.Needs.Union(needs) == f.plan.Needs }
+func (f *Fleet) Serves(needs catalog.Needs) bool {
+	return f.state.Plan.Needs.Union(needs) == f.state.Plan.Needs
+}
+
+// StandIns returns the sorted names of the stand-ins that run for as long as the fleet does.
+func (f *Fleet) StandIns() []string { return slices.Clone(f.state.StandIns) }
+
+// Versions returns the version of each upstream program by its name, and under "node-image" the image of real nodes.
+func (f *Fleet) Versions() map[string]string {
+	versions := map[string]string{}
+	for _, program := range f.state.Plan.Programs {
+		versions[program.Name] = program.Version
+	}
+	if image := f.state.Plan.NodeImage; image != "" {
+		versions["node-image"] = image
+	}
+	return versions
+}
 
 // Err returns nil while all components run. After one has died, it names it and holds the end of its log.
 func (f *Fleet) Err() error { return f.dir.Err() }
@@ -93,7 +111,7 @@ func (f *Fleet) ExportLogs(ctx context.Context, dir string) error {
 	}
 	log, err := os.ReadFile(f.dir.Log())
 	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "supervisor.log"), log, 0o644))
-	for _, cluster := range f.dir.Clusters(f.plan, nil) {
+	for _, cluster := range f.dir.Clusters(f.state.Plan, nil) {
 		dest := filepath.Join(dir, cluster.GetKubectlContext(), "logs")
 		err = errors.Join(err, os.RemoveAll(dest), cluster.ExportLogs(ctx, dest))
 	}

@@ -1,10 +1,15 @@
 package fleet
 
 import (
+	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
 )
 
 // ErrNotBuilt is returned under [Options.NoBuild] when the cache lacks a component.
@@ -18,6 +23,11 @@ type Options struct {
 	Needs catalog.Needs
 	// Keep leaves the fleet running after this process has ended.
 	Keep bool
+	// StandIns are run for as long as the fleet, everywhere but in the scopes of specs, which have their own.
+	// See [StandIns] for the names. By default none runs.
+	StandIns []string
+	// TektonVersion and KueueVersion are exact releases, such as "v1.2.3", to build in place of the pinned ones.
+	TektonVersion, KueueVersion string
 	// NoBuild forbids building components that the cache lacks.
 	NoBuild bool
 	// Progress receives lines for people. By default they are dropped.
@@ -31,4 +41,20 @@ func (o Options) progress() io.Writer {
 		return io.Discard
 	}
 	return o.Progress
+}
+
+// StandIns returns the sorted names of all stand-ins that a fleet can run.
+func StandIns() []string { return slices.Sorted(maps.Keys(supervisor.StandIns)) }
+
+func (o Options) overrides() components.Overrides {
+	return components.Overrides{Tekton: o.TektonVersion, Kueue: o.KueueVersion}
+}
+
+func (o Options) validate() error {
+	for _, name := range o.StandIns {
+		if supervisor.StandIns[name] == nil {
+			return fmt.Errorf("no stand-in is called %q; the valid ones are %s", name, strings.Join(StandIns(), ", "))
+		}
+	}
+	return o.overrides().Validate()
 }

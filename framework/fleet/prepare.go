@@ -2,10 +2,14 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
+	"github.com/spokeproof/spokeproof/fixtures"
 	"github.com/spokeproof/spokeproof/framework/internal/components"
+	"github.com/spokeproof/spokeproof/framework/internal/install"
 	"github.com/spokeproof/spokeproof/framework/internal/provider"
 	"github.com/spokeproof/spokeproof/framework/internal/provider/kind"
 	"github.com/spokeproof/spokeproof/framework/internal/provider/local"
@@ -21,13 +25,17 @@ func Prepare(ctx context.Context, options Options) error {
 func prepare(ctx context.Context, options Options) (provider.Plan, error) {
 	plan := provider.Plan{Needs: options.Needs.Union(options.Needs)}
 	progress := options.progress()
+	crds, err := fs.Glob(fixtures.FS(), install.FakeCRDs)
+	if err := errors.Join(err, options.validate(), plan.DependOn(fixtures.FS(), crds...)); err != nil {
+		return plan, err
+	}
 	reason, err := choose(ctx, options.Provider, &plan)
 	if err != nil {
 		return plan, err
 	}
 	fmt.Fprintf(progress, "provider: %s (%s)\n", plan.Provider, reason)
 
-	store := components.Store{Progress: progress, NoBuild: options.NoBuild}
+	store := components.Store{Progress: progress, NoBuild: options.NoBuild, Overrides: options.overrides()}
 	if err := supervisor.Providers[plan.Provider].Prepare(ctx, &plan, store, progress); err != nil {
 		return plan, err
 	}

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
 )
@@ -29,7 +30,8 @@ func Up(ctx context.Context, options Options) (*Fleet, error) {
 	}
 	fmt.Fprintf(progress, "starting %s\n", strings.Join(plan.ClusterNames(), ", "))
 	began := time.Now()
-	launched, err := supervisor.Launch(ctx, supervisor.State{Plan: plan, Keep: options.Keep})
+	state := supervisor.State{Plan: plan, Keep: options.Keep, StandIns: sets.List(sets.New(options.StandIns...))}
+	launched, err := supervisor.Launch(ctx, state)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +40,7 @@ func Up(ctx context.Context, options Options) (*Fleet, error) {
 		f, err = Attach(string(launched.Dir))
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the fleet: %w", err), abandon(ctx, &Fleet{dir: launched.Dir, plan: plan}, options))
+		return nil, errors.Join(fmt.Errorf("starting the fleet: %w", err), abandon(ctx, &Fleet{dir: launched.Dir, state: state}, options))
 	}
 	fmt.Fprintf(progress, "fleet ready in %.1fs\n", time.Since(began).Seconds())
 	return f, nil
@@ -55,18 +57,4 @@ func abandon(ctx context.Context, f *Fleet, options Options) error {
 		fmt.Fprintf(options.progress(), "the components' logs are in %s\n", options.FailureLogs)
 	}
 	return f.Down(ctx)
-}
-
-// DownKept ends every kept fleet of this user's cache, clears away those whose supervisor was killed,
-// and returns how many it ended. Fleets of runs in progress stay.
-func DownKept(ctx context.Context, progress io.Writer) (int, error) {
-	running, err := supervisor.Running(ctx, Options{Progress: progress}.progress())
-	ended := 0
-	for _, dir := range running {
-		if state, stateErr := dir.State(); stateErr == nil && state.Keep {
-			err = errors.Join(err, dir.Stop(ctx))
-			ended++
-		}
-	}
-	return ended, err
 }

@@ -14,13 +14,14 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
+	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
 // Cluster is a cluster as one spec sees it.
 type Cluster struct {
 	*fleet.Cluster
 
-	timeline *evidence.Timeline
+	share *evidence.Share
 }
 
 // Create creates the objects, and deletes them when the spec ends.
@@ -29,7 +30,7 @@ func (c *Cluster) Create(ctx context.Context, objects ...client.Object) {
 	for _, object := range objects {
 		gomega.Expect(c.Client.Create(ctx, object)).To(gomega.Succeed(), "creating %s", c.describe(object))
 		made, uid := blank(object), object.GetUID()
-		ginkgo.DeferCleanup(func(ctx context.Context) error {
+		suite.DeferRemoval(func(ctx context.Context) error {
 			err := c.Client.Delete(ctx, made, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 			// A conflict means that the name now belongs to an object which this spec did not make.
 			if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {

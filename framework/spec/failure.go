@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -24,18 +23,17 @@ const (
 
 // saveEvidence saves all that it can. What it cannot is reported beside the spec's own failure, not in its place.
 func (s *Scope) saveEvidence(ctx context.Context) {
-	dir, err := suite.Current().Artifacts.Spec(ginkgo.CurrentSpecReport().FullText())
+	dir, err := suite.Current().Artifacts.MakeSpec(ginkgo.CurrentSpecReport().FullText())
 	if err != nil {
 		ginkgo.AddReportEntry("No evidence was saved", err.Error())
 		return
 	}
-	changes, err := s.timeline.Changes()
-	err = errors.Join(err, evidence.WriteTimeline(dir, changes), s.Fleet.ExportLogs(ctx, dir))
+	record, err := s.timeline()
+	err = errors.Join(err, s.Fleet.ExportLogs(ctx, dir))
 	for _, cluster := range s.Clusters() {
-		err = errors.Join(err, evidence.Dump(ctx, filepath.Join(dir, cluster.Name), cluster.Name, cluster.Config, s.timeline))
+		err = errors.Join(err, evidence.Dump(ctx, filepath.Join(dir, cluster.Name), cluster.Name, cluster.Config, s.share))
 	}
-	described := evidence.Describe(changes)
-	ginkgo.AddReportEntry("The timeline ends", strings.Join(described[max(0, len(described)-printedChanges):], ""))
+	ginkgo.AddReportEntry("The timeline ends", record.Last(printedChanges).Text())
 	ginkgo.AddReportEntry("Evidence", dir)
 	if err != nil {
 		ginkgo.AddReportEntry("Some evidence is missing", err.Error())
@@ -44,7 +42,7 @@ func (s *Scope) saveEvidence(ctx context.Context) {
 
 // imagesArePulled spares a spec from waiting on a pod that will never start.
 func (s *Scope) imagesArePulled() error {
-	changes, err := s.timeline.Changes()
+	changes, err := s.share.Changes()
 	if err != nil {
 		return err
 	}

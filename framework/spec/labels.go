@@ -23,6 +23,10 @@ var (
 // NeedsPods marks a spec that is skipped on a fleet whose pods do not execute.
 var NeedsPods = ginkgo.Label(labels.NeedsPods)
 
+// Headline marks one reproduce spec and one fix spec of a bug, which share the ticket's own scenario.
+// The HTML report shows them side by side.
+var Headline = ginkgo.Label(labels.Headline)
+
 // For returns the labels of a bug's container. A run starts only what the bugs of its selected specs need.
 func For(bug catalog.Bug) ginkgo.Labels {
 	suite.Register(bug)

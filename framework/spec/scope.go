@@ -2,17 +2,19 @@ package spec
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
 	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
 	"github.com/spokeproof/spokeproof/internal/suite"
+	"github.com/spokeproof/spokeproof/internal/summary"
+	"github.com/spokeproof/spokeproof/internal/timeline"
 )
 
 // Scope is one spec's share of the fleet. What a spec makes through it is removed afterwards,
@@ -25,7 +27,7 @@ type Scope struct {
 	Hub    *Cluster
 	Spokes []*Cluster
 
-	timeline *evidence.Timeline
+	share *evidence.Share
 	// checked is how many changes imagesArePulled has read.
 	checked int
 }
@@ -33,13 +35,17 @@ type Scope struct {
 // NewScope returns a scope that lasts until the current spec ends.
 func NewScope(context.Context) *Scope {
 	ginkgo.GinkgoHelper()
-	s := &Scope{Name: "sp-" + rand.String(6), Fleet: suite.Current().Fleet}
+	s := &Scope{Name: supervisor.NewScopeName(), Fleet: suite.Current().Fleet}
 	var err error
-	s.timeline, err = evidence.OpenTimeline(supervisor.Dir(s.Fleet.Dir()).Timeline(), s.Name)
+	s.share, err = evidence.OpenShare(supervisor.Dir(s.Fleet.Dir()).Timeline(), s.Name)
 	gomega.Expect(err).To(gomega.Succeed())
-	s.Hub = &Cluster{Cluster: s.Fleet.Hub, timeline: s.timeline}
+	s.Hub = &Cluster{Cluster: s.Fleet.Hub, share: s.share}
 	for _, spoke := range s.Fleet.Spokes {
-		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, timeline: s.timeline})
+		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, share: s.share})
+	}
+	suite.Record(s.timeline)
+	if suite.Leaving() {
+		ginkgo.DeferCleanup(s.leave)
 	}
 	suite.Guard(s.imagesArePulled)
 	ginkgo.DeferOnFailure(s.saveEvidence, ginkgo.NodeTimeout(evidenceTimeout))
@@ -60,4 +66,16 @@ func (s *Scope) Namespace(ctx context.Context, name string, clusters ...*Cluster
 }
 
 // Follow adds a namespace that is not named after the scope to its history and evidence.
-func (s *Scope) Follow(namespace string) { s.timeline.Follow(namespace) }
+func (s *Scope) Follow(namespace string) { s.share.Follow(namespace) }
+
+func (s *Scope) timeline() (timeline.Timeline, error) {
+	changes, err := s.share.Changes()
+	return timeline.Timeline{Scope: s.Name, Steps: evidence.Steps(changes)}, err
+}
+
+// leave runs after the spec's own stand-ins have stopped.
+func (s *Scope) leave() error {
+	ginkgo.AddReportEntry(summary.NoteEntry,
+		fmt.Sprintf("Left in place, in namespaces named after %s: %s.", s.Name, ginkgo.CurrentSpecReport().FullText()), ginkgo.ReportEntryVisibilityNever)
+	return supervisor.Dir(s.Fleet.Dir()).HandOver(s.Name)
+}

@@ -25,6 +25,9 @@ type Dir string
 // Report is Ginkgo's JSON report.
 func (d Dir) Report() string { return filepath.Join(string(d), "report.json") }
 
+// HTML is the report for people.
+func (d Dir) HTML() string { return filepath.Join(string(d), "report.html") }
+
 // JUnit is the JUnit report.
 func (d Dir) JUnit() string { return filepath.Join(string(d), "junit.xml") }
 
@@ -36,11 +39,16 @@ func (d Dir) Fleet() string { return filepath.Join(string(d), "specs", "spokepro
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// Spec creates and returns the folder for one spec's evidence.
-func (d Dir) Spec(fullText string) (string, error) {
+// Spec is the folder of one spec's evidence.
+func (d Dir) Spec(fullText string) string {
 	name := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(fullText), "-"), "-")
 	sum := sha256.Sum256([]byte(fullText))
-	dir := filepath.Join(string(d), "specs", fmt.Sprintf("%.100s-%x", name, sum[:3]))
+	return filepath.Join(string(d), "specs", fmt.Sprintf("%.100s-%x", name, sum[:3]))
+}
+
+// MakeSpec creates and returns that folder.
+func (d Dir) MakeSpec(fullText string) (string, error) {
+	dir := d.Spec(fullText)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -71,7 +79,7 @@ func Claim(path string) (dir Dir, release func(), err error) {
 
 func (d Dir) clear() error {
 	var failures error
-	for _, file := range []string{d.Report(), d.JUnit(), d.Summary()} {
+	for _, file := range []string{d.Report(), d.HTML(), d.JUnit(), d.Summary()} {
 		if err := os.Remove(file); !os.IsNotExist(err) {
 			failures = errors.Join(failures, err)
 		}

@@ -18,7 +18,7 @@ func claim(t *testing.T, path string) (Dir, func()) {
 
 func TestTheNextRunClearsOnlyOurResults(t *testing.T) {
 	dir, release := claim(t, t.TempDir())
-	ours, err := dir.Spec("../../a spec/with a path")
+	ours, err := dir.MakeSpec("../../a spec/with a path")
 	if err != nil || filepath.Dir(ours) != filepath.Join(string(dir), "specs") {
 		t.Fatalf("the spec's folder is %s, %v", ours, err)
 	}
@@ -39,7 +39,7 @@ func TestTheNextRunClearsOnlyOurResults(t *testing.T) {
 
 func TestARunInProgressKeepsItsFolder(t *testing.T) {
 	first, _ := claim(t, t.TempDir())
-	evidence, err := first.Spec("a spec")
+	evidence, err := first.MakeSpec("a spec")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,7 +71,7 @@ func try(t *testing.T, f *fleet.Fleet, path string, via route) result {
 		}
 	}
 	for _, run := range files.Runs {
-		watch := outcome.Watch{Fleet: f, Origin: origin, Run: client.ObjectKeyFromObject(run), ClaimsFollow: via == hubWithFix}
+		watch := outcome.Watch{Spokes: f.Spokes, Origin: origin, Run: client.ObjectKeyFromObject(run), ClaimsFollow: via == hubWithFix}
 		got, err := watch.Await(ctx, runTimeout)
 		if err != nil {
 			return result{reason: "NoResult", detail: err.Error()}

@@ -22,11 +22,10 @@ import (
 var (
 	options = fleet.Options{Provider: "local", Progress: os.Stderr}
 	shared  struct {
-		once     sync.Once
-		skip     string
-		fleet    *fleet.Fleet
-		attached bool
-		err      error
+		once  sync.Once
+		skip  string
+		lease *suite.Lease
+		err   error
 	}
 )
 
@@ -35,12 +34,8 @@ func Main(m *testing.M, needs catalog.Needs) {
 	fleet.Supervise()
 	options.Needs, options.NoBuild = needs, os.Getenv(suite.BuildVariable) == ""
 	code := m.Run()
-	if shared.fleet != nil {
-		err := shared.fleet.Err()
-		if !shared.attached {
-			err = errors.Join(err, shared.fleet.Down(context.Background()))
-		}
-		if err != nil {
+	if shared.lease != nil {
+		if err := errors.Join(shared.lease.Fleet.Err(), shared.lease.Close(context.Background())); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			code = 1
 		}
@@ -56,7 +51,7 @@ func Fleet(t testing.TB) *fleet.Fleet {
 			fmt.Fprintln(os.Stderr, shared.skip)
 			return
 		}
-		shared.fleet, shared.attached, shared.err = suite.UpOrAttach(t.Context(), options)
+		shared.lease, shared.err = suite.AcquireFresh(t.Context(), options)
 	})
 	if shared.skip != "" {
 		t.Skip(shared.skip)
@@ -64,7 +59,7 @@ func Fleet(t testing.TB) *fleet.Fleet {
 	if shared.err != nil {
 		t.Fatal(shared.err)
 	}
-	return shared.fleet
+	return shared.lease.Fleet
 }
 
 // Namespace creates a namespace of one new name on each cluster, and deletes it after the test.

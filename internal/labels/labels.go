@@ -11,6 +11,8 @@ const (
 const (
 	// NeedsPods marks a spec that only real nodes can prove.
 	NeedsPods = "needs:pods"
+	// Headline marks one reproduce spec and one fix spec of each bug, which share the ticket's own scenario.
+	Headline = "headline"
 	// Files marks the specs that run a user's own files.
 	Files = "files"
 )

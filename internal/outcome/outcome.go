@@ -46,7 +46,8 @@ func (o Outcome) Detail() string { return o.String() + ": " + o.Message }
 
 // Watch is a run to follow.
 type Watch struct {
-	Fleet *fleet.Fleet
+	// Spokes are those whose pods can be read, under the names by which the hub knows them.
+	Spokes []*fleet.Cluster
 	// Origin is the cluster on which the run was created.
 	Origin *fleet.Cluster
 	Run    client.ObjectKey
@@ -80,36 +81,32 @@ func (w Watch) look(ctx context.Context) (o Outcome, done bool, err error) {
 		return Outcome{Reason: "Pending", Message: "it has no condition"}, false, nil
 	}
 	o = Outcome{Succeeded: condition.IsTrue(), Reason: condition.Reason, Message: condition.Message}
-	cluster, err := w.executor(ctx, &run)
-	if err != nil || cluster == nil {
+	if o.Cluster, err = w.executor(ctx, &run); err != nil || o.Cluster == "" {
 		// Kueue records the spoke a moment after the first status. Only a run that never started has none.
 		return o, run.IsDone() && !run.HasStarted(), err
 	}
-	o.Cluster = cluster.Name
-	if run.IsDone() {
-		return o, true, nil
+	clusters := append([]*fleet.Cluster{w.Origin}, w.Spokes...)
+	known := slices.IndexFunc(clusters, func(cluster *fleet.Cluster) bool { return cluster.Name == o.Cluster })
+	if run.IsDone() || known < 0 {
+		return o, run.IsDone(), nil
 	}
-	reason, err := w.stuck(ctx, cluster)
+	reason, err := w.stuck(ctx, clusters[known])
 	if reason != "" {
 		o.Reason, o.Message = Stuck, reason
 	}
 	return o, reason != "", err
 }
 
-func (w Watch) executor(ctx context.Context, run *tektonv1.PipelineRun) (*fleet.Cluster, error) {
+// executor names the cluster that took the run, if one has.
+func (w Watch) executor(ctx context.Context, run *tektonv1.PipelineRun) (string, error) {
 	if ptr.Deref(run.Spec.ManagedBy, "") != kueue.MultiKueueControllerName {
-		return w.Origin, nil
+		return w.Origin.Name, nil
 	}
 	workload, err := WorkloadOf(ctx, w.Origin.Client, run)
 	if workload == nil {
-		return nil, err
+		return "", err
 	}
-	for _, spoke := range w.Fleet.Spokes {
-		if spoke.Name == ptr.Deref(workload.Status.ClusterName, "") {
-			return spoke, nil
-		}
-	}
-	return nil, nil
+	return ptr.Deref(workload.Status.ClusterName, ""), nil
 }
 
 // WorkloadOf returns the run's Workload, or nil if it has none.

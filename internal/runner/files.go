@@ -34,8 +34,8 @@ func useFiles(ctx context.Context, options *Options) error {
 		return err
 	}
 	// Real nodes would pull the files' images and run their steps, which nobody should get unasked.
-	if options.Provider == "auto" {
-		options.Provider = "local"
+	if options.Fleet.Provider == "auto" {
+		options.Fleet.Provider = "local"
 	}
 	return os.Setenv(suite.FilesVariable, strings.Join(paths, "\n"))
 }

@@ -45,12 +45,14 @@ func runGinkgo(ctx context.Context, stage *suite.Stage, filter string, options O
 	if options.Verbose {
 		cmd.Args = append(cmd.Args, "-v")
 	}
-	if !colours(options.Progress) {
+	if !colours(options.Fleet.Progress) {
 		cmd.Args = append(cmd.Args, "--no-color")
 	}
 	cmd.Args = append(cmd.Args, suiteName)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, options.Progress, options.Progress
-	cmd.Env = append(os.Environ(), suite.FleetVariable+"="+stage.Fleet.Dir(), suite.ArtifactsVariable+"="+string(stage.Artifacts))
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, options.Fleet.Progress, options.Fleet.Progress
+	cmd.Env = append(os.Environ(), suite.FleetVariable+"="+stage.Fleet.Dir(), suite.ArtifactsVariable+"="+string(stage.Artifacts),
+		suite.LeaveVariable+"="+strconv.FormatBool(options.Leave),
+		suite.TektonVariable+"="+options.Fleet.TektonVersion, suite.KueueVariable+"="+options.Fleet.KueueVersion)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
 	cmd.WaitDelay = interruptGrace

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/internal/artifacts"
+	"github.com/spokeproof/spokeproof/internal/labels"
 	"github.com/spokeproof/spokeproof/internal/suite"
 	"github.com/spokeproof/spokeproof/internal/summary"
 )
@@ -26,17 +26,18 @@ type Options struct {
 	Bugs        []string
 	LabelFilter string
 	// Files are the user's own Tekton files, which run in place of the other specs.
-	Files    []string
-	Provider string
+	Files []string
+	// Fleet describes the fleet, but for its needs, which come from the specs. Its Progress gets all but the table.
+	Fleet fleet.Options
 	// Fixes is "on" or "off".
 	Fixes string
-	Keep  bool
+	// Leave runs only reproduce specs, and leaves their objects on a kept fleet.
+	Leave bool
 	// Procs is how many specs run at once; 0 chooses.
 	Procs int
 	// Seed orders the specs; 0 chooses.
-	Seed     int64
-	Verbose  bool
-	Progress io.Writer
+	Seed    int64
+	Verbose bool
 }
 
 // Result is what became of a run that reached its specs.
@@ -54,14 +55,14 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	// Specs mostly wait for controllers, so more run at once than there are cores.
 	options.Procs = min(cmp.Or(options.Procs, min(3*runtime.NumCPU(), 8)), selection.Specs)
 
-	stage, err := suite.Open(ctx, cmp.Or(os.Getenv(suite.ArtifactsVariable), artifacts.Default),
-		fleet.Options{Provider: options.Provider, Needs: selection.Needs, Keep: options.Keep, Progress: options.Progress})
+	options.Fleet.Needs, options.Fleet.Keep = selection.Needs, options.Fleet.Keep || options.Leave
+	stage, err := suite.Open(ctx, cmp.Or(os.Getenv(suite.ArtifactsVariable), artifacts.Default), options.Fleet)
 	if err != nil {
 		return nil, err
 	}
 	result, err := runOn(ctx, stage, filter, options)
-	if options.Keep {
-		fmt.Fprintf(options.Progress, "the fleet is kept until `spokeproof down`; its kubeconfig is %s\n", stage.Fleet.Kubeconfig())
+	if stage.Kept {
+		fmt.Fprintf(options.Fleet.Progress, "the fleet is kept until `spokeproof down`; its kubeconfig is %s\n", stage.Fleet.Kubeconfig())
 	}
 	return result, errors.Join(err, stage.Close(ctx))
 }
@@ -76,7 +77,7 @@ func runOn(ctx context.Context, stage *suite.Stage, filter string, options Optio
 	if err != nil {
 		return nil, cmp.Or(broken, fmt.Errorf("the specs left no report: %w", err))
 	}
-	fmt.Fprintf(options.Progress, "results are in %s\n", stage.Artifacts)
+	fmt.Fprintf(options.Fleet.Progress, "results are in %s: start with report.html\n", stage.Artifacts)
 	result := &Result{Summary: summary.Of(report, suite.Bugs()), Passed: passed}
 	if broken == nil && result.Summary.Executed == 0 {
 		broken = errors.New("no spec was executed")
@@ -98,6 +99,12 @@ func selectSpecs(ctx context.Context, options *Options) (filter string, selectio
 	if err := errors.Join(useFiles(ctx, options), os.Setenv(suite.FixesVariable, options.Fixes)); err != nil {
 		return "", selection, err
 	}
+	if options.Leave {
+		filter = both(filter, labels.Reproduce)
+		if options.LabelFilter == "" {
+			filter = both(filter, labels.Headline)
+		}
+	}
 	config := types.NewDefaultSuiteConfig()
 	config.LabelFilter = suite.Filter(filter)
 	selection, err = suite.Select(config)
@@ -105,17 +112,21 @@ func selectSpecs(ctx context.Context, options *Options) (filter string, selectio
 }
 
 func labelFilter(bugs []string, filter string) (string, error) {
-	var labels []string
+	var ofBugs []string
 	for _, name := range bugs {
 		bug, err := catalog.Find(name)
 		if err != nil {
 			return "", err
 		}
-		labels = append(labels, bug.Label())
+		ofBugs = append(ofBugs, bug.Label())
 	}
-	anyBug := strings.Join(labels, " || ")
-	if anyBug == "" || filter == "" {
-		return anyBug + filter, nil
+	return both(strings.Join(ofBugs, " || "), filter), nil
+}
+
+// both joins two label filters, of which either may be empty.
+func both(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
 	}
-	return "(" + anyBug + ") && (" + filter + ")", nil
+	return "(" + a + ") && (" + b + ")"
 }

@@ -94,11 +94,26 @@ func (r *Resolver) resolve(arg string) (diagnose.Source, error) {
 	case configErr != nil:
 		return diagnose.Source{}, fmt.Errorf("%q is not a dump (%w), and the kubeconfig cannot be read: %w", arg, errors.Unwrap(pathErr), configErr)
 	}
-	contexts := "there are no contexts"
-	if len(config.Contexts) > 0 {
-		contexts = "the contexts are " + strings.Join(slices.Sorted(maps.Keys(config.Contexts)), ", ")
+	return diagnose.Source{}, fmt.Errorf("%q is neither a dump (%w) nor a context; %s", arg, errors.Unwrap(pathErr), contextsOf(config))
+}
+
+// Live resolves the name of a context, where a dump would not do and the current context must not be assumed.
+func (r *Resolver) Live(context string) (diagnose.Source, error) {
+	config, err := r.load("").RawConfig()
+	if err != nil {
+		return diagnose.Source{}, err
 	}
-	return diagnose.Source{}, fmt.Errorf("%q is neither a dump (%w) nor a context; %s", arg, errors.Unwrap(pathErr), contexts)
+	if config.Contexts[context] == nil {
+		return diagnose.Source{}, fmt.Errorf("%q is not a context; %s", context, contextsOf(config))
+	}
+	return r.live(context)
+}
+
+func contextsOf(config clientcmdapi.Config) string {
+	if len(config.Contexts) == 0 {
+		return "there are no contexts"
+	}
+	return "the contexts are " + strings.Join(slices.Sorted(maps.Keys(config.Contexts)), ", ")
 }
 
 func (r *Resolver) live(context string) (diagnose.Source, error) {

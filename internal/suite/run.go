@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
-	"github.com/onsi/ginkgo/v2/reporters"
 	"github.com/onsi/ginkgo/v2/types"
 	"github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -22,7 +20,6 @@ import (
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/internal/artifacts"
 	"github.com/spokeproof/spokeproof/internal/labels"
-	"github.com/spokeproof/spokeproof/internal/summary"
 )
 
 const description = "spokeproof"
@@ -42,7 +39,10 @@ func Test(t *testing.T) {
 	if err = cmp.Or(err, ValidateFixes(os.Getenv(FixesVariable))); err != nil {
 		t.Fatal(err)
 	}
-	options := fleet.Options{Provider: os.Getenv(ProviderVariable), Needs: selection.Needs, Progress: progress(config)}
+	options := fleet.Options{
+		Provider: os.Getenv(ProviderVariable), Needs: selection.Needs, Progress: progress(config),
+		TektonVersion: os.Getenv(TektonVariable), KueueVersion: os.Getenv(KueueVariable),
+	}
 	if !underGinkgo() {
 		options.Provider, options.NoBuild = cmp.Or(options.Provider, "local"), os.Getenv(BuildVariable) == ""
 	}
@@ -104,31 +104,16 @@ func run(t GinkgoTestingT, config types.SuiteConfig, open func(context.Context) 
 		gomega.Expect(json.Unmarshal(data, &at)).To(gomega.Succeed())
 		f, err := fleet.Attach(at.Fleet)
 		gomega.Expect(err).To(gomega.Succeed())
-		current = Stage{Fleet: f, Artifacts: at.Artifacts}
+		current = Stage{Lease: Lease{Fleet: f}, Artifacts: at.Artifacts}
 	})
 	BeforeEach(func() {
 		if slices.Contains(CurrentSpecReport().Labels(), labels.NeedsPods) && !current.Fleet.RunsPods() {
 			Skip("it needs real pods, and the " + current.Fleet.Provider() + " provider only schedules them")
 		}
 	})
+	saveTimelines()
 	ReportAfterSuite("results", func(report Report) { writeResults(report, table) })
 	return RunSpecs(t, description, config, AroundNode(guarded))
-}
-
-func writeResults(report Report, table io.Writer) {
-	if current.Fleet == nil {
-		return
-	}
-	results := summary.Of(report, Bugs())
-	gomega.Expect(errors.Join(
-		reporters.GenerateJSONReport(report, current.Artifacts.Report()),
-		reporters.GenerateJUnitReport(report, current.Artifacts.JUnit()),
-		os.WriteFile(current.Artifacts.Summary(), []byte(results.Markdown()), 0o644),
-	)).To(gomega.Succeed())
-	fmt.Fprint(table, "\n"+results.Text())
-	if results.Executed == 0 && report.SuiteSucceeded {
-		Fail("no spec was executed")
-	}
 }
 
 // underGinkgo reports whether any Ginkgo flag was given. The ginkgo command always gives some.

@@ -2,10 +2,13 @@
 package suite
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/onsi/ginkgo/v2"
 )
 
 // The variables through which every way of running specs is configured.
@@ -15,8 +18,26 @@ const (
 	FilesVariable     = "SPOKEPROOF_FILES"
 	FleetVariable     = "SPOKEPROOF_FLEET"
 	BuildVariable     = "SPOKEPROOF_BUILD"
+	TektonVariable    = "SPOKEPROOF_TEKTON_VERSION"
+	KueueVariable     = "SPOKEPROOF_KUEUE_VERSION"
 	ArtifactsVariable = "ARTIFACTS"
+	// LeaveVariable is how spokeproof run passes --leave to its specs.
+	LeaveVariable = "SPOKEPROOF_LEAVE"
 )
+
+// NewFleet, as the value of FleetVariable, forbids attaching to a kept fleet.
+const NewFleet = "new"
+
+// Leaving is true when specs leave their objects on the fleet.
+func Leaving() bool { return os.Getenv(LeaveVariable) == "true" }
+
+// DeferRemoval is DeferCleanup for what removes a spec's objects from the fleet.
+func DeferRemoval(remove func(context.Context) error) {
+	ginkgo.GinkgoHelper()
+	if !Leaving() {
+		ginkgo.DeferCleanup(remove)
+	}
+}
 
 // FixesOn is false when fix specs must leave their fix out.
 func FixesOn() bool { return os.Getenv(FixesVariable) != "off" }

@@ -14,7 +14,7 @@ func (s Summary) Text() string {
 	for _, note := range s.Notes {
 		fmt.Fprintln(&text, printable(note))
 	}
-	fmt.Fprintf(&text, "%s\n\n%s", s.counts(), Columns(s.Table))
+	fmt.Fprintf(&text, "%s\n\n%s", s.Counts(), Columns(s.Table))
 	return text.String()
 }
 
@@ -33,11 +33,12 @@ func (s Summary) Markdown() string {
 	for _, note := range s.Notes {
 		fmt.Fprintf(&text, "\n%s\n", escapeMarkdown(note))
 	}
-	fmt.Fprintf(&text, "\n%s\n", s.counts())
+	fmt.Fprintf(&text, "\n%s\n", s.Counts())
 	return text.String()
 }
 
-func (s Summary) counts() string {
+// Counts says how many specs passed, failed and were skipped.
+func (s Summary) Counts() string {
 	return fmt.Sprintf("specs: %d passed, %d failed, %d skipped", s.Executed-s.Failed, s.Failed, s.Skipped)
 }
 

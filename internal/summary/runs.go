@@ -35,9 +35,7 @@ func (s *Summary) addRuns(specs types.SpecReports) {
 	for _, spec := range specs {
 		for _, entry := range spec.ReportEntries {
 			var run Run
-			if entry.Name == NoteEntry {
-				s.note(entry.StringRepresentation())
-			} else if entry.Name == RunEntry && json.Unmarshal([]byte(entry.StringRepresentation()), &run) == nil {
+			if entry.Name == RunEntry && json.Unmarshal([]byte(entry.StringRepresentation()), &run) == nil {
 				runs[run.Name] = run
 			}
 		}

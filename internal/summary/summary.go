@@ -41,26 +41,31 @@ func Read(path string) (types.Report, error) {
 
 // Of summarises a report.
 func Of(report types.Report, bugs []catalog.Bug) Summary {
-	specs := selected(report)
+	specs := Selected(report)
 	all := count(specs)
 	s := Summary{Executed: all.passed + all.failed, Failed: all.failed, Skipped: all.skipped}
 	for _, spec := range specs {
 		if spec.State == types.SpecStateSkipped && spec.Failure.Message != "" {
 			s.note("Skipped: " + spec.Failure.Message + ".")
 		}
+		for _, entry := range spec.ReportEntries {
+			if entry.Name == NoteEntry {
+				s.note(entry.StringRepresentation())
+			}
+		}
 	}
-	if len(withLabel(specs, labels.Files)) > 0 {
+	if len(WithLabel(specs, labels.Files)) > 0 {
 		s.addRuns(specs)
 		return s
 	}
 	s.Table = [][]string{{"BUG", "TICKET", "REPRODUCED", "FIXED", "CONTROLS HELD", "SHOWN BY"}}
 	for _, bug := range bugs {
-		if own := withLabel(specs, bug.Label()); len(own) > 0 {
+		if own := WithLabel(specs, bug.Label()); len(own) > 0 {
 			s.Table = append(s.Table, []string{
 				bug.ID, orDash(bug.Ticket),
-				count(withLabel(own, labels.Reproduce)).String(),
-				count(withLabel(own, labels.Fix)).String(),
-				count(withLabel(own, labels.Control)).String(),
+				count(WithLabel(own, labels.Reproduce)).String(),
+				count(WithLabel(own, labels.Fix)).String(),
+				count(WithLabel(own, labels.Control)).String(),
 				ShownBy(bug),
 			})
 		}
@@ -82,8 +87,8 @@ func (s *Summary) note(note string) {
 	}
 }
 
-// selected drops the specs that a filter left out. Those that a broken run never reached stay, as not run.
-func selected(report types.Report) types.SpecReports {
+// Selected drops the specs that a filter left out. Those that a broken run never reached stay, as not run.
+func Selected(report types.Report) types.SpecReports {
 	broken := len(report.SpecialSuiteFailureReasons) > 0 ||
 		report.SpecReports.CountWithState(types.SpecStateAborted|types.SpecStateInterrupted) > 0
 	return slices.DeleteFunc(slices.Clone(report.SpecReports.WithLeafNodeType(types.NodeTypeIt)), func(spec types.SpecReport) bool {
@@ -92,7 +97,8 @@ func selected(report types.Report) types.SpecReports {
 	})
 }
 
-func withLabel(specs types.SpecReports, label string) types.SpecReports {
+// WithLabel returns the specs that have a label.
+func WithLabel(specs types.SpecReports, label string) types.SpecReports {
 	return slices.DeleteFunc(slices.Clone(specs), func(spec types.SpecReport) bool { return !slices.Contains(spec.Labels(), label) })
 }
 

@@ -27,7 +27,7 @@ import (
 type Options struct {
 	// Name is that of the ClusterQueues and the AdmissionChecks.
 	Name string
-	// Namespace defaults to Name. One that exists is used, and is not deleted.
+	// Namespace defaults to Name.
 	Namespace string
 	// CheckController, if set, makes the spokes' queues wait for an AdmissionCheck with this controllerName.
 	CheckController string
@@ -43,7 +43,7 @@ type Tenant struct {
 	made  map[*fleet.Cluster][]client.Object
 }
 
-// Create creates a tenant. Delete it even if that failed part way.
+// Create creates what the fleet lacks of a tenant. Delete it even if that failed part way.
 func Create(ctx context.Context, f *fleet.Fleet, options Options) (*Tenant, error) {
 	options.Namespace, options.Quota = cmp.Or(options.Namespace, options.Name), cmp.Or(options.Quota, 100)
 	t := &Tenant{Options: options, fleet: f, made: map[*fleet.Cluster][]client.Object{}}
@@ -57,9 +57,7 @@ func Create(ctx context.Context, f *fleet.Fleet, options Options) (*Tenant, erro
 
 func (t *Tenant) createOn(ctx context.Context, cluster *fleet.Cluster) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
-	if err := cluster.Client.Create(ctx, namespace); err == nil {
-		t.made[cluster] = append(t.made[cluster], namespace)
-	} else if client.IgnoreAlreadyExists(err) != nil {
+	if err := t.create(ctx, cluster, namespace); err != nil {
 		return err
 	}
 	label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, marks.QueueLabel, t.Name)
@@ -67,12 +65,19 @@ func (t *Tenant) createOn(ctx context.Context, cluster *fleet.Cluster) error {
 		return err
 	}
 	for _, object := range t.queues(cluster == t.fleet.Hub) {
-		if err := cluster.Client.Create(ctx, object); err != nil {
+		if err := t.create(ctx, cluster, object); err != nil {
 			return err
 		}
-		t.made[cluster] = append(t.made[cluster], object)
 	}
 	return nil
+}
+
+func (t *Tenant) create(ctx context.Context, cluster *fleet.Cluster, object client.Object) error {
+	err := cluster.Client.Create(ctx, object)
+	if err == nil {
+		t.made[cluster] = append(t.made[cluster], object)
+	}
+	return client.IgnoreAlreadyExists(err)
 }
 
 func (t *Tenant) queues(hub bool) (objects []client.Object) {
@@ -109,31 +114,46 @@ func (t *Tenant) queues(hub bool) (objects []client.Object) {
 	})
 }
 
-// WaitActive waits until every cluster can take a run. With a CheckController, that controller must be running.
+// WaitActive waits until each cluster on which Create made something can take a run.
+// With a CheckController, that controller must be running.
 func (t *Tenant) WaitActive(ctx context.Context) error {
-	for _, cluster := range t.fleet.Clusters() {
-		var last error
-		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
-			last = t.activeOn(ctx, cluster)
-			return last == nil, nil
-		})
-		if err != nil {
-			return fmt.Errorf("waiting for tenant %s on %s: %w; last: %w", t.Name, cluster.Name, err, last)
+	for cluster := range t.made {
+		if err := WaitQueue(ctx, cluster, client.ObjectKey{Namespace: t.Namespace, Name: t.Name}, 2*time.Minute); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tenant) activeOn(ctx context.Context, cluster *fleet.Cluster) error {
+// WaitQueue waits until a cluster can take a run through a LocalQueue.
+func WaitQueue(ctx context.Context, cluster *fleet.Cluster, queue client.ObjectKey, timeout time.Duration) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
+		err := active(ctx, cluster.Client, queue)
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for LocalQueue %s on %s: %w; last: %w", queue, cluster.Name, err, last)
+	}
+	return nil
+}
+
+func active(ctx context.Context, c client.Reader, key client.ObjectKey) error {
 	var queue kueue.LocalQueue
-	if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: t.Namespace, Name: t.Name}, &queue); err != nil {
+	if err := c.Get(ctx, key, &queue); err != nil {
 		return err
 	}
-	if !meta.IsStatusConditionTrue(queue.Status.Conditions, kueue.LocalQueueActive) {
-		return fmt.Errorf("its LocalQueue's conditions are %v", queue.Status.Conditions)
+	switch condition := meta.FindStatusCondition(queue.Status.Conditions, kueue.LocalQueueActive); {
+	case condition == nil:
+		return errors.New("it has no status: is Kueue running?")
+	case condition.Status != metav1.ConditionTrue:
+		return fmt.Errorf("it is not Active: %s", condition.Message)
 	}
 	// The controller manager adds this a moment after the namespace, and no pod is admitted before.
-	return cluster.Client.Get(ctx, client.ObjectKey{Namespace: t.Namespace, Name: "default"}, &corev1.ServiceAccount{})
+	return c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: "default"}, &corev1.ServiceAccount{})
 }
 
 // Delete deletes what Create made, without waiting for it to go.

@@ -14,7 +14,7 @@ import (
 var _ = Describe("Destroying a KubeVirt hosted cluster with --destroy-cloud-resources", spec.For(catalog.CloudResourcesLeak()), func() {
 	var c *cluster
 
-	Context("on external infrastructure", func() {
+	Context("on external infrastructure", spec.Headline, func() {
 		var cloudResources []client.Object
 		var internalService *corev1.Service
 

@@ -15,6 +15,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/spec"
 	standin "github.com/spokeproof/spokeproof/framework/standins/hypershift"
 	"github.com/spokeproof/spokeproof/internal/hostedcluster"
+	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
 // scenario is one spec's hosted clusters. Describe them with cluster, then call start.
@@ -68,7 +69,7 @@ func (s *scenario) start(ctx context.Context) {
 		s.guest.Create(ctx, c.StorageClass(), c.claim)
 		s.management.Create(ctx, c.HostedCluster())
 		// Registered before the stand-ins start, so that it runs after they have stopped.
-		DeferCleanup(func(ctx SpecContext) error { return c.Purge(ctx, s.management.Client, s.guest.Client) })
+		suite.DeferRemoval(func(ctx context.Context) error { return c.Purge(ctx, s.management.Client, s.guest.Client) })
 
 		namespaces = append(namespaces, c.ControlPlane().Namespace)
 		guests[c.Key] = c.Guest(s.guest.Client, s.infra.Client)

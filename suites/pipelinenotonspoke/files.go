@@ -26,7 +26,7 @@ import (
 const blockedDeadline = 5 * time.Second
 
 // The files keep their own namespaces, which their references may name, so the two specs take turns.
-var _ = Describe("The user's own runs", spec.For(bug), Label(labels.Files), Ordered, func() {
+var _ = Describe("The user's own runs", spec.For(bug), Label(labels.Files), spec.Headline, Ordered, func() {
 	if len(suite.Files()) == 0 {
 		return
 	}
@@ -109,13 +109,14 @@ func try(ctx context.Context, s *spec.Scope, files *tektonfiles.Set, fix *pipeli
 	}
 	for _, run := range files.Runs {
 		// The next spec uses the same name, and MultiKueue stalls while a spoke still has a run of that name.
-		DeferCleanup(func(ctx context.Context) {
+		suite.DeferRemoval(func(ctx context.Context) error {
 			for _, cluster := range s.Clusters() {
 				Eventually(ctx, cluster.Object(run)).Should(spec.BeGone())
 				Eventually(ctx, func(ctx context.Context) ([]corev1.Pod, error) {
 					return outcome.PodsOf(ctx, cluster.Client, client.ObjectKeyFromObject(run))
 				}).Should(BeEmpty())
 			}
+			return nil
 		})
 		s.Hub.Create(ctx, run.DeepCopy())
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/spokeproof/spokeproof/internal/controller"
 	"github.com/spokeproof/spokeproof/internal/controllerpod"
 	"github.com/spokeproof/spokeproof/internal/outcome"
+	"github.com/spokeproof/spokeproof/internal/suite"
 	"github.com/spokeproof/spokeproof/internal/tenant"
 )
 
@@ -27,7 +28,7 @@ func queue(ctx context.Context, s *spec.Scope, options tenant.Options, fix *pipe
 		options.CheckController = pipelinedeps.DefaultControllerName + "-" + options.Name
 	}
 	t, err := tenant.Create(ctx, s.Fleet, options)
-	DeferCleanup(t.Delete)
+	suite.DeferRemoval(t.Delete)
 	Expect(err).To(Succeed())
 	if fix != nil {
 		scoped := *fix
@@ -54,7 +55,7 @@ func startFix(s *spec.Scope, name string, options pipelinedeps.Options) {
 // await returns what becomes of a run that was created on origin.
 func await(ctx context.Context, s *spec.Scope, origin *spec.Cluster, run *tektonv1.PipelineRun, fix bool) outcome.Outcome {
 	GinkgoHelper()
-	watch := outcome.Watch{Fleet: s.Fleet, Origin: origin.Cluster, Run: client.ObjectKeyFromObject(run), ClaimsFollow: fix}
+	watch := outcome.Watch{Spokes: s.Fleet.Spokes, Origin: origin.Cluster, Run: client.ObjectKeyFromObject(run), ClaimsFollow: fix}
 	result, err := watch.Await(ctx, runTimeout)
 	Expect(err).To(Succeed())
 	return result

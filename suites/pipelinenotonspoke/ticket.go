@@ -14,7 +14,7 @@ import (
 	"github.com/spokeproof/spokeproof/internal/outcome"
 )
 
-var _ = Describe("A run of a Pipeline and a claim that are on the hub", spec.For(bug), func() {
+var _ = Describe("A run of a Pipeline and a claim that are on the hub", spec.For(bug), spec.Headline, func() {
 	It("fails on the spoke although Kueue reports the Workload admitted and finished", spec.Reproduce, func(ctx SpecContext) {
 		t := newTeam(ctx, withoutFix)
 		t.installSharedTasks(ctx)

@@ -15,7 +15,7 @@ import (
 
 var _ = Describe("The ClusterInstance of a migrated cluster", spec.For(catalog.StaleProvisionStatus()), func() {
 	for _, silent := range silentMigrations {
-		It("shows Completed with the fixed event mapping "+silent.when, spec.Fix, func(ctx SpecContext) {
+		It("shows Completed with the fixed event mapping "+silent.when, spec.Fix, silent.labels, func(ctx SpecContext) {
 			s := newSite(ctx, unlessOff(fixedMapping))
 			s.migrate(ctx, silent.migration)
 

@@ -25,12 +25,13 @@ type migration struct {
 
 // silentMigrations are those in which the operator does not write the ClusterDeployment again.
 var silentMigrations = []struct {
-	when string
+	when   string
+	labels Labels
 	migration
 }{
-	{"after the report's steps, with the ClusterDeployment's fields already the operator's (inferred)", migration{alreadyApplied: true, secretLate: true}},
-	{"when the ClusterDeployment's fields are already the operator's and validation never fails", migration{alreadyApplied: true}},
-	{"when the ClusterDeployment is a suppressed manifest", migration{suppressed: true}},
+	{"after the report's steps, with the ClusterDeployment's fields already the operator's (inferred)", spec.Headline, migration{alreadyApplied: true, secretLate: true}},
+	{"when the ClusterDeployment's fields are already the operator's and validation never fails", nil, migration{alreadyApplied: true}},
+	{"when the ClusterDeployment is a suppressed manifest", nil, migration{suppressed: true}},
 }
 
 func (s *site) migrate(ctx SpecContext, m migration) {

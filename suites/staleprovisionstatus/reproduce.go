@@ -10,7 +10,7 @@ import (
 
 var _ = Describe("The ClusterInstance of a migrated cluster", spec.For(catalog.StaleProvisionStatus()), func() {
 	for _, silent := range silentMigrations {
-		It("has empty provision columns "+silent.when, spec.Reproduce, func(ctx SpecContext) {
+		It("has empty provision columns "+silent.when, spec.Reproduce, silent.labels, func(ctx SpecContext) {
 			s := newSite(ctx, noRemedy)
 			s.migrate(ctx, silent.migration)
 

@@ -19,6 +19,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/spec"
 	standin "github.com/spokeproof/spokeproof/framework/standins/siteconfig"
+	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
 // site is one cluster's namespace on the hub, with an operator of its own. The operator starts first and is never
@@ -84,9 +85,10 @@ func (s *site) createInstance(ctx SpecContext, suppressedManifests ...string) {
 	Expect(unstructured.SetNestedStringSlice(instance.Object, suppressedManifests, "spec", "suppressedManifests")).To(Succeed())
 	s.Hub.Create(ctx, instance)
 	// The operator's finalizer is what removes the ManagedCluster, so it has to finish while the operator runs.
-	DeferCleanup(func(ctx SpecContext) {
+	suite.DeferRemoval(func(ctx context.Context) error {
 		Expect(client.IgnoreNotFound(s.Hub.Client.Delete(ctx, instance))).To(Succeed())
 		Eventually(ctx, s.Hub.Object(instance)).Should(spec.BeGone())
+		return nil
 	})
 }
 

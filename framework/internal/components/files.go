@@ -36,6 +36,7 @@ func (f Folder) Version() string { return f.pins.version(f.module) }
 
 // Folder returns a cached copy of the folder, which stays valid when Go's module cache is cleaned.
 func (s Store) Folder(ctx context.Context, folder Folder) (string, error) {
+	folder.pins = s.Overrides.graph(folder.pins, folder.module)
 	root, err := folder.pins.cacheDir()
 	if err != nil {
 		return "", err

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 //go:embed pins
 var pinFiles embed.FS
 
-// pins names one module graph under pins/.
+// pins names one module graph under pins/, or is "module@version" for the graph that this release itself asks for.
 type pins string
 
 const (
@@ -33,7 +34,15 @@ const (
 	addonPins pins = "addons"
 )
 
+func (p pins) overridden() bool { return strings.Contains(string(p), "@") }
+
 func (p pins) file(extension string) []byte {
+	if module, version, overridden := strings.Cut(string(p), "@"); overridden {
+		if extension == ".sum" {
+			return nil
+		}
+		return fmt.Appendf(nil, "module override\n\ngo 1.26\n\nrequire %s %s\n", module, version)
+	}
 	data, err := pinFiles.ReadFile("pins/" + string(p) + extension)
 	if err != nil {
 		panic(err) // Every pins constant has both files, as a test checks.
@@ -56,7 +65,7 @@ func (p pins) version(module string) string {
 
 func (p pins) buildFlags() []string {
 	ldflags := "-ldflags=-s -w"
-	if p == operatorPins {
+	if p == operatorPins || p.overridden() {
 		// Any compiler flag would end the sharing with the project's own build.
 		return []string{ldflags}
 	}
@@ -71,7 +80,7 @@ func (p pins) buildFlags() []string {
 // cacheDir is keyed by all that decides what is built, so an entry is never stale.
 func (p pins) cacheDir() (string, error) {
 	key := sha256.Sum256(fmt.Append(nil, p.file(".mod"), p.file(".sum"), p.buildFlags()))
-	return cachedir.Path("components", fmt.Sprintf("%s-%x", p, key[:6]))
+	return cachedir.Path("components", fmt.Sprintf("%s-%x", path.Base(string(p)), key[:6]))
 }
 
 func (p pins) writeModule(dir string) error {

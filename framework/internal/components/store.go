@@ -23,9 +23,11 @@ type Store struct {
 	// LinuxArch, if set, asks for programs that go into a Linux image of that architecture.
 	// Assets folders are then ignored, as their programs may need the host's libraries.
 	LinuxArch string
+	// Overrides also win over assets folders.
+	Overrides Overrides
 }
 
-// Pinned is the Source of a program that was built from its pin.
+// Pinned is the Source of a program that was built from its module.
 const Pinned = "pinned"
 
 // Found is a program on disk.
@@ -41,11 +43,16 @@ type Found struct {
 type Set []Found
 
 // Path returns where a program is, or "" if it is not in the set.
-func (s Set) Path(p Program) string {
+func (s Set) Path(p Program) string { return s.find(p).Path }
+
+// Version returns a program's version, or "" if it is not in the set.
+func (s Set) Version(p Program) string { return s.find(p).Version }
+
+func (s Set) find(p Program) Found {
 	if i := slices.IndexFunc(s, func(f Found) bool { return f.Name == p.Name }); i >= 0 {
-		return s[i].Path
+		return s[i]
 	}
-	return ""
+	return Found{}
 }
 
 // Programs returns the given programs, from an assets folder, the cache or a new build.
@@ -56,6 +63,7 @@ func (s Store) Programs(ctx context.Context, programs ...Program) (Set, error) {
 		missing = map[pins][]target{}
 	)
 	for _, program := range programs {
+		program.pins = s.Overrides.graph(program.pins, program.module)
 		found, ok, err := s.asset(ctx, program)
 		if err != nil {
 			return nil, err

@@ -30,16 +30,20 @@ func (s Store) inWorkspace(ctx context.Context, graph pins, work func(workspace)
 		if err := graph.writeModule(dir); err != nil {
 			return err
 		}
-		return work(workspace{dir: dir, env: s.buildEnvironment(dir)})
+		return work(workspace{dir: dir, env: s.buildEnvironment(dir, graph)})
 	})
 }
 
-func (s Store) buildEnvironment(dir string) []string {
+func (s Store) buildEnvironment(dir string, graph pins) []string {
+	mode := "readonly"
+	if graph.overridden() {
+		mode = "mod"
+	}
 	goos, goarch := s.platform()
 	// GOGC trades the compiler's memory for time; the user's own value comes later and wins.
 	env := append([]string{"GOGC=400"}, os.Environ()...)
 	return append(env, "CGO_ENABLED=0", "GOWORK=off", "GOOS="+goos, "GOARCH="+goarch,
-		"GOFLAGS=-mod=readonly -buildvcs=false", "GOTMPDIR="+dir)
+		"GOFLAGS=-buildvcs=false -mod="+mode, "GOTMPDIR="+dir)
 }
 
 func (w workspace) goCommand(ctx context.Context, args ...string) *exec.Cmd {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/internal/timeline"
 )
 
 var (
@@ -28,15 +29,15 @@ var (
 	neverDumped = []string{"customresourcedefinitions", "componentstatuses"}
 )
 
-// Dump writes a cluster's objects.yaml, events.txt and timeline.txt into dir, keeping to what the timeline covers.
+// Dump writes a cluster's objects.yaml, events.txt and timeline.txt into dir, keeping to the share.
 // It writes what it can, even of a cluster that is down.
-func Dump(ctx context.Context, dir, cluster string, config *rest.Config, timeline *Timeline) error {
+func Dump(ctx context.Context, dir, cluster string, config *rest.Config, share *Share) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	changes, timelineErr := timeline.Changes()
+	changes, timelineErr := share.Changes()
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Cluster != cluster })
-	objects, listErr := list(ctx, config, timeline)
+	objects, listErr := list(ctx, config, share)
 
 	var manifests bytes.Buffer
 	var events []corev1.Event
@@ -54,15 +55,10 @@ func Dump(ctx context.Context, dir, cluster string, config *rest.Config, timelin
 	return errors.Join(timelineErr, listErr,
 		os.WriteFile(filepath.Join(dir, "objects.yaml"), manifests.Bytes(), 0o644),
 		os.WriteFile(filepath.Join(dir, "events.txt"), describeEvents(events), 0o644),
-		WriteTimeline(dir, changes))
+		timeline.Timeline{Steps: Steps(changes)}.SaveText(dir))
 }
 
-// WriteTimeline writes timeline.txt into dir.
-func WriteTimeline(dir string, changes []Change) error {
-	return os.WriteFile(filepath.Join(dir, "timeline.txt"), []byte(strings.Join(Describe(changes), "")), 0o644)
-}
-
-func list(ctx context.Context, config *rest.Config, timeline *Timeline) ([]*unstructured.Unstructured, error) {
+func list(ctx context.Context, config *rest.Config, share *Share) ([]*unstructured.Unstructured, error) {
 	server, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -88,12 +84,14 @@ func list(ctx context.Context, config *rest.Config, timeline *Timeline) ([]*unst
 			continue
 		}
 		for _, object := range found.Items {
-			if data, _ := object.MarshalJSON(); slices.Contains(fleetWide, resource.Resource) || timeline.Mentions(data) {
+			if data, _ := object.MarshalJSON(); slices.Contains(fleetWide, resource.Resource) || share.Mentions(data) {
 				objects = append(objects, &object)
 			}
 		}
 	}
-	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return cmp.Compare(Name(a), Name(b)) })
+	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int {
+		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
 	return objects, failures
 }
 

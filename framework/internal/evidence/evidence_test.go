@@ -17,6 +17,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
 	"github.com/spokeproof/spokeproof/internal/fleettest"
+	"github.com/spokeproof/spokeproof/internal/timeline"
 )
 
 func TestMain(m *testing.M) { fleettest.Main(m, catalog.Needs{}) }
@@ -32,7 +33,7 @@ func TestADumpHoldsTheScopesChangesAndNoCredential(t *testing.T) {
 	const value = "a-value-that-must-stay-secret"
 	f, ctx := fleettest.Fleet(t), t.Context()
 	ours, theirs := fleettest.Namespace(t, f.Hub), fleettest.Namespace(t, f.Hub)
-	timeline, err := evidence.OpenTimeline(supervisor.Dir(f.Dir()).Timeline(), ours)
+	share, err := evidence.OpenShare(supervisor.Dir(f.Dir()).Timeline(), ours)
 	must(t, err)
 
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: ours, Name: "settings"}, Data: map[string]string{"colour": "red"}}
@@ -46,15 +47,15 @@ func TestADumpHoldsTheScopesChangesAndNoCredential(t *testing.T) {
 	settings.Data["colour"] = "blue"
 	must(t, f.Hub.Client.Update(ctx, settings))
 	must(t, kube.Until(ctx, "the update", func(context.Context) error {
-		changes, err := timeline.Changes()
-		if !strings.Contains(strings.Join(evidence.Describe(changes), ""), "blue") {
+		changes, err := share.Changes()
+		if !strings.Contains(timeline.Timeline{Steps: evidence.Steps(changes)}.Text(), "blue") {
 			return errors.Join(err, errors.New("not recorded yet"))
 		}
 		return nil
 	}))
 
 	dir := t.TempDir()
-	must(t, errors.Join(evidence.Dump(ctx, filepath.Join(dir, "hub"), "hub", f.Hub.Config, timeline), f.ExportLogs(ctx, dir)))
+	must(t, errors.Join(evidence.Dump(ctx, filepath.Join(dir, "hub"), "hub", f.Hub.Config, share), f.ExportLogs(ctx, dir)))
 	var dump strings.Builder
 	must(t, filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
 		content, _ := os.ReadFile(path)

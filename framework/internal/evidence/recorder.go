@@ -1,4 +1,4 @@
-// Package evidence records what happens on a fleet, and saves a failed spec's share of it.
+// Package evidence records what happens on a fleet, and saves a spec's share of it.
 package evidence
 
 import (

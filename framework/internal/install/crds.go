@@ -19,13 +19,16 @@ import (
 
 const crdKind = "CustomResourceDefinition"
 
+// FakeCRDs is the pattern of their files among the fixtures.
+const FakeCRDs = "crds/*.yaml"
+
 // CRD is a definition to install.
 type CRD = apiextensionsv1.CustomResourceDefinition
 
 // ReadCRDs returns the fake CRDs and upstream's. Each serves only its storage version and has no
 // descriptions: the API server then needs no conversion webhook, and a fraction of the time and memory.
 func ReadCRDs(ctx context.Context, upstream Upstream) ([]*CRD, error) {
-	objects, err := readFiles(ctx, fixtures.FS(), "crds/*.yaml")
+	objects, err := readFiles(ctx, fixtures.FS(), FakeCRDs)
 	if err != nil {
 		return nil, fmt.Errorf("reading the fake CRDs: %w", err)
 	}

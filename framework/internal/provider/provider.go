@@ -3,7 +3,11 @@ package provider
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"io"
+	"io/fs"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -57,6 +61,26 @@ type Plan struct {
 	Images []string `json:"images,omitempty"`
 	// KWOKStages is the folder of the stages that move simulated nodes and pods.
 	KWOKStages string `json:"kwokStages,omitempty"`
+	// Digest covers the inputs that can change while their names stay.
+	Digest string `json:"digest"`
+}
+
+// DependOn adds the content of files to the plan's Digest.
+func (p *Plan) DependOn(folder fs.FS, names ...string) error {
+	sum := sha256.New()
+	sum.Write([]byte(p.Digest))
+	for _, name := range names {
+		file, err := folder.Open(name)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(sum, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	p.Digest = hex.EncodeToString(sum.Sum(nil))
+	return nil
 }
 
 // ClusterNames returns the hub's name, then the spokes'.

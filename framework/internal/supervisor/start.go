@@ -50,6 +50,9 @@ func (s *supervisor) start(life, launch context.Context, clusters []provider.Clu
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	if err := s.startStandIns(life, ctx, clusters); err != nil {
+		return err
+	}
 	return s.join(ctx, clusters)
 }
 
@@ -123,12 +126,17 @@ func (s *supervisor) startControllers(life context.Context, cluster provider.Clu
 			return err
 		}
 	}
+	s.manage(life, mgr, "the controllers of "+cluster.GetKubectlContext())
+	return nil
+}
+
+// manage runs a manager until life ends, and fails the fleet if it stops sooner.
+func (s *supervisor) manage(life context.Context, mgr manager.Manager, what string) {
 	go func() {
 		if err := mgr.Start(life); life.Err() == nil {
-			s.fail(fmt.Errorf("the controllers of %s stopped: %w", cluster.GetKubectlContext(), err))
+			s.fail(fmt.Errorf("%s stopped: %w", what, err))
 		}
 	}()
-	return nil
 }
 
 // join connects the hub to the spokes and publishes the fleet's kubeconfig.

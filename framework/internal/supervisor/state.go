@@ -33,6 +33,8 @@ type State struct {
 	Plan       provider.Plan `json:"plan"`
 	// Keep is true if the fleet outlives the process that started it.
 	Keep bool `json:"keep"`
+	// StandIns are the names of those that run for as long as the fleet does.
+	StandIns []string `json:"standIns,omitempty"`
 }
 
 // Dir is a fleet's folder.

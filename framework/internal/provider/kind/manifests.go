@@ -15,8 +15,8 @@ import (
 	"github.com/spokeproof/spokeproof/framework/internal/provider"
 )
 
-// operatorManifests are upstream's, with our images and Kueue's configuration.
-func operatorManifests(upstream install.Upstream, hub bool) (install.Objects, error) {
+// manifests are upstream's, with our images and Kueue's configuration.
+func (p packed) manifests(upstream install.Upstream, hub bool) (install.Objects, error) {
 	configText, err := yaml.Marshal(install.KueueConfiguration(hub))
 	if err != nil {
 		return nil, err
@@ -45,11 +45,11 @@ func operatorManifests(upstream install.Upstream, hub bool) (install.Objects, er
 		return nil, err
 	}
 	return install.Edit(manifests, "Deployment", func(deployment *appsv1.Deployment) {
-		adaptContainer(deployment.Namespace, &deployment.Spec.Template.Spec.Containers[0])
+		p.adapt(deployment.Namespace, &deployment.Spec.Template.Spec.Containers[0])
 	})
 }
 
-func adaptContainer(namespace string, container *corev1.Container) {
+func (p packed) adapt(namespace string, container *corev1.Container) {
 	// Three clusters share one small machine: no reservation fits, and a slow probe is no reason to restart.
 	container.Resources, container.LivenessProbe = corev1.ResourceRequirements{}, nil
 	if probe := container.ReadinessProbe; probe != nil {
@@ -57,25 +57,25 @@ func adaptContainer(namespace string, container *corev1.Container) {
 	}
 	container.ImagePullPolicy = corev1.PullNever
 	if namespace == install.KueueNamespace {
-		container.Image = imageOf(components.Kueue)
+		container.Image = p.imageOf(components.Kueue)
 		return
 	}
 	// Upstream starts the resolvers under tini for git's sake, and the git resolver is off.
-	container.Command, container.Image = nil, packedImage(container.Image)
+	container.Command, container.Image = nil, p.resolve(container.Image)
 	container.Env = append(container.Env, corev1.EnvVar{Name: "KUBE_API_QPS", Value: "250"}, corev1.EnvVar{Name: "KUBE_API_BURST", Value: "500"})
 	for i, arg := range container.Args {
-		container.Args[i] = packedImage(arg)
+		container.Args[i] = p.resolve(arg)
 		if i > 0 && container.Args[i-1] == "-shell-image" {
 			container.Args[i] = provider.ShellImage
 		}
 	}
 }
 
-// packedImage resolves one of the ko:// references in Tekton's manifests, and returns other text as it is.
-func packedImage(reference string) string {
+// resolve resolves one of the ko:// references in Tekton's manifests, and returns other text as it is.
+func (p packed) resolve(reference string) string {
 	for _, program := range tektonPrograms {
 		if strings.TrimPrefix(reference, "ko://") == program.ImportPath() {
-			return imageOf(program)
+			return p.imageOf(program)
 		}
 	}
 	return reference

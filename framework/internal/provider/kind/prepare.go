@@ -29,8 +29,11 @@ var tektonPrograms = []components.Program{
 	components.TektonEntrypoint, components.TektonNop, components.TektonSidecarLogResults, components.TektonWorkingDirInit,
 }
 
-func imageOf(program components.Program) string {
-	return "spokeproof.invalid/" + program.Name + ":" + program.Version()
+// packed are the programs that go into images.
+type packed struct{ components.Set }
+
+func (p packed) imageOf(program components.Program) string {
+	return "spokeproof.invalid/" + program.Name + ":" + p.Version(program)
 }
 
 // Prepare gets the node image, and packs the images that go into each node. It compiles no part of Kubernetes.
@@ -52,8 +55,8 @@ func (Provider) Prepare(ctx context.Context, plan *provider.Plan, store componen
 	}
 	plan.BuiltNode = strings.Contains(labels, strconv.Quote(nodeimage.Label))
 
-	if plan.Images, err = ownImages(); err != nil {
-		return err
+	if err := addOwnImages(plan); err != nil {
+		return fmt.Errorf("%s: %w", imagesVariable, err)
 	}
 
 	p := packer{plan: plan, arch: host.Arch, progress: progress}
@@ -69,31 +72,31 @@ func (Provider) Prepare(ctx context.Context, plan *provider.Plan, store componen
 	if plan.Programs, err = store.Programs(ctx, append(tektonPrograms, components.Kueue)...); err != nil {
 		return err
 	}
-	return p.pack(ctx, "operators", plan.Programs, func(string) ([]image.Image, error) { return operatorImages(plan.Programs), nil })
+	return p.pack(ctx, "operators", plan.Programs, func(string) ([]image.Image, error) { return packed{plan.Programs}.images(), nil })
 }
 
-// ownImages returns the user's image archives, as absolute paths.
-func ownImages() (archives []string, _ error) {
+// addOwnImages adds the user's image archives to the plan.
+func addOwnImages(plan *provider.Plan) error {
 	for _, archive := range filepath.SplitList(os.Getenv(imagesVariable)) {
 		path, err := filepath.Abs(archive)
-		if err == nil {
-			_, err = os.Stat(path)
-		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", imagesVariable, err)
+			return err
 		}
-		archives = append(archives, path)
+		if err := plan.DependOn(os.DirFS(filepath.Dir(path)), filepath.Base(path)); err != nil {
+			return err
+		}
+		plan.Images = append(plan.Images, path)
 	}
-	return archives, nil
+	return nil
 }
 
-// operatorImages have each program where upstream's manifests, and Tekton itself, expect it.
-func operatorImages(programs components.Set) []image.Image {
-	kueue := image.OfProgram(imageOf(components.Kueue), programs.Path(components.Kueue), "/manager")
+// images have each program where upstream's manifests, and Tekton itself, expect it.
+func (p packed) images() []image.Image {
+	kueue := image.OfProgram(p.imageOf(components.Kueue), p.Path(components.Kueue), "/manager")
 	kueue.Config.User = "65532:65532"
 	images := []image.Image{kueue}
 	for _, program := range tektonPrograms {
-		images = append(images, image.OfProgram(imageOf(program), programs.Path(program), "/ko-app/"+path.Base(program.ImportPath())))
+		images = append(images, image.OfProgram(p.imageOf(program), p.Path(program), "/ko-app/"+path.Base(program.ImportPath())))
 	}
 	return images
 }
@@ -121,10 +124,10 @@ func (p packer) pack(ctx context.Context, name string, inputs any, describe func
 		if err != nil {
 			return err
 		}
-		packed := filepath.Join(scratch, "images.tar")
-		if err := image.WriteArchive(packed, p.arch, images...); err != nil {
+		written := filepath.Join(scratch, "images.tar")
+		if err := image.WriteArchive(written, p.arch, images...); err != nil {
 			return err
 		}
-		return os.Rename(packed, archive)
+		return os.Rename(written, archive)
 	})
 }

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/conform"
+	"github.com/spokeproof/spokeproof/internal/quote"
+	"github.com/spokeproof/spokeproof/internal/sources"
+)
+
+func newConformCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "conform [BUG...]",
+		Short: "Judge your own clusters, operator or CLI: affected, not-affected or inconclusive",
+		Long: `Run each bug's scenario and controls, with none of our fixes, against what you supply.
+
+On your clusters it lists what it will create and asks first, keeps to namespaces of its own, and cleans up.
+A destroy command only ever meets spokeproof's own fleet. With nothing supplied, upstream's releases are judged.
+
+Exit status: 0 not affected, 1 affected, 2 could not run, or no verdict on a named bug or on any.`,
+		Example: `  spokeproof conform ACM-30743 --hub my-hub
+  spokeproof conform pipeline-not-on-spoke --hub my-hub --spoke east --spoke west --queue pipelines
+  spokeproof conform OCPBUGS-28763 --destroy-command 'hcp destroy cluster kubevirt --name {{.Name}} --namespace {{.Namespace}}'
+  spokeproof conform pipeline-not-on-spoke --tekton-version v1.19.0 -o yaml`,
+	}
+	var (
+		options  conform.Options
+		resolver = sources.Resolver{Timeout: time.Minute}
+		own      = addOwnFleetFlags(cmd)
+		output   = outputFlag(cmd, "text", "json", "yaml")
+		flags    = cmd.Flags()
+	)
+	flags.StringVar(&resolver.Kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, else ~/.kube/config)")
+	hub := flags.String("hub", "", "`CONTEXT` of your hub; the current context is never assumed")
+	spokes := flags.StringArray("spoke", nil, "`CONTEXT` of a MultiKueue spoke; repeatable")
+	flags.StringVar(&options.Queue, "queue", "", "the `CLUSTERQUEUE` on the hub and the spokes, or a NAMESPACE/LOCALQUEUE that leads to it")
+	flags.StringVar(&options.Image, "image", "busybox", "an `IMAGE` with a shell, which your spokes can pull")
+	flags.StringToStringVar(&options.NamespaceLabels, "namespace-label", nil, "`KEY=VALUE` for the namespaces that it makes, as your queues or policies may demand")
+	yes := flags.BoolP("yes", "y", false, "create the listed objects without asking")
+	flags.StringVar(&options.DestroyCommand, "destroy-command", "", "your `COMMAND` that destroys the hosted cluster {{.Name}} in {{.Namespace}}; no shell is involved")
+	flags.DurationVar(&options.Timeout, "timeout", 3*time.Minute, "how long each step may take before the verdict is inconclusive")
+	flags.DurationVar(&options.GracePeriod, "grace-period", 45*time.Second, "how long a provision status may stay missing after the operator has done its work")
+	flags.StringVar(&options.Name, "implementation", "", "`NAME` of what is judged, for the report")
+	flags.StringVar(&options.Version, "implementation-version", "", "its `VERSION`, for the report")
+
+	cmd.RunE = printableErrors(func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			if options.Bugs, err = findBugs(args); err != nil {
+				return err
+			}
+		}
+		if flags.Changed("hub") {
+			if options.Hub, err = liveCluster(&resolver, *hub); err != nil {
+				return fmt.Errorf("--hub: %w", err)
+			}
+		}
+		for _, name := range *spokes {
+			spoke, err := liveCluster(&resolver, name)
+			if err != nil {
+				return fmt.Errorf("--spoke: %w", err)
+			}
+			options.Spokes = append(options.Spokes, spoke)
+		}
+		options.Fleet, options.Confirm = own.options(cmd), confirmation(cmd, *yes)
+		ctrllog.SetLogger(logr.Discard())
+		report, err := conform.Run(cmd.Context(), options)
+		if report != nil {
+			err = errors.Join(err, printReport(cmd.OutOrStdout(), output.value, report))
+		}
+		switch {
+		case err != nil:
+			return err
+		case report.Count(conform.Affected) > 0:
+			return errFound
+		case report.Count(conform.NotAffected) == 0 || len(args) > 0 && report.Count(conform.Inconclusive) > 0:
+			return errors.New("the result is inconclusive")
+		}
+		return nil
+	})
+	return cmd
+}
+
+func liveCluster(resolver *sources.Resolver, context string) (*fleet.Cluster, error) {
+	source, err := resolver.Live(context)
+	return &fleet.Cluster{Name: source.Name, Config: source.Config}, err
+}
+
+// confirmation lists the objects, and then asks unless the answer is already yes.
+func confirmation(cmd *cobra.Command, yes bool) func(context.Context, []string) error {
+	return func(ctx context.Context, objects []string) error {
+		fmt.Fprintln(cmd.ErrOrStderr(), "This creates, and afterwards deletes:")
+		for _, object := range objects {
+			fmt.Fprintln(cmd.ErrOrStderr(), "  "+quote.Line(object))
+		}
+		if yes {
+			return nil
+		}
+		fmt.Fprint(cmd.ErrOrStderr(), "Go on? [y/N] ")
+		answered := make(chan string, 1)
+		go func() {
+			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+			answered <- strings.ToLower(strings.TrimSpace(line))
+		}()
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case answer := <-answered:
+			if answer != "y" && answer != "yes" {
+				return errors.New("nothing was created: answer yes, or give --yes")
+			}
+			return nil
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"slices"
+
+	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
+)
+
+// Kept returns the healthy kept fleets that could take the place of the one which [Up] would start: they have its
+// provider (for "auto", any), its versions and all that it needs. Their stand-ins may differ. It builds nothing.
+func Kept(ctx context.Context, options Options) ([]*Fleet, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	running, err := supervisor.Running(ctx, options.progress())
+	if err != nil {
+		return nil, err
+	}
+	var kept []*Fleet
+	for _, dir := range running {
+		// A fleet that is starting, broken or from a newer release is simply no candidate.
+		if f, err := Attach(string(dir)); err == nil && f.state.Keep && f.Serves(options.Needs) && f.current(ctx, options) {
+			kept = append(kept, f)
+		}
+	}
+	return kept, context.Cause(ctx)
+}
+
+// current reports whether the fleet, if it were started again now, would be made of the same things.
+func (f *Fleet) current(ctx context.Context, options Options) bool {
+	if !slices.Contains([]string{"", "auto", f.Provider()}, options.Provider) {
+		return false
+	}
+	options.Provider, options.Needs, options.NoBuild, options.Progress = f.Provider(), f.state.Plan.Needs, true, nil
+	plan, err := prepare(ctx, options)
+	return err == nil && reflect.DeepEqual(plan, f.state.Plan)
+}
+
+// DownKept ends every kept fleet of this user's cache, clears away those whose supervisor was killed,
+// and returns how many it ended. Fleets of runs in progress stay.
+func DownKept(ctx context.Context, progress io.Writer) (int, error) {
+	running, err := supervisor.Running(ctx, Options{Progress: progress}.progress())
+	ended := 0
+	for _, dir := range running {
+		if state, stateErr := dir.State(); stateErr == nil && state.Keep {
+			err = errors.Join(err, dir.Stop(ctx))
+			ended++
+		}
+	}
+	return ended, err
+}

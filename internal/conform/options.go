@@ -1,0 +1,83 @@
+package conform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/framework/fleet"
+)
+
+// Options say what to judge.
+type Options struct {
+	// Bugs defaults to all. Those for which nothing is supplied are inconclusive.
+	Bugs []catalog.Bug
+	// Name and Version describe the implementation in the report.
+	Name, Version string
+
+	// Hub and Spokes are the user's clusters. They need no Client.
+	Hub    *fleet.Cluster
+	Spokes []*fleet.Cluster
+	// Queue is a ClusterQueue of that name on each cluster, or "namespace/name" of a LocalQueue whose ClusterQueue to use.
+	Queue string
+	// Image runs the steps on the user's clusters. It needs a shell.
+	Image string
+	// NamespaceLabels go on each namespace that is made.
+	NamespaceLabels map[string]string
+	// Confirm is given every object that would be created on the user's clusters. An error ends the run.
+	Confirm func(ctx context.Context, objects []string) error
+
+	// DestroyCommand is the template of a command line.
+	DestroyCommand string
+	// Fleet describes our own fleet, which is started only if a bug needs it. Its Progress gets all progress.
+	Fleet fleet.Options
+
+	// Timeout bounds each wait.
+	Timeout time.Duration
+	// GracePeriod is how long a status may stay missing after its operator is known to have seen the object.
+	GracePeriod time.Duration
+}
+
+func (o Options) overridesVersions() bool { return o.Fleet.TektonVersion+o.Fleet.KueueVersion != "" }
+
+func (o Options) clusters() []*fleet.Cluster {
+	if o.Hub == nil {
+		return nil
+	}
+	return append([]*fleet.Cluster{o.Hub}, o.Spokes...)
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.Hub == nil && (len(o.Spokes) > 0 || o.Queue != ""):
+		return errors.New("--spoke and --queue need --hub")
+	case o.Hub != nil && o.overridesVersions():
+		return errors.New("--tekton-version and --kueue-version are for spokeproof's own fleet, and cannot change the clusters of --hub")
+	case (len(o.Spokes) > 0) != (o.Queue != ""):
+		return errors.New("--spoke and --queue go together")
+	case o.Timeout <= 0 || o.GracePeriod < 0:
+		return errors.New("--timeout must be more than zero, and --grace-period must not be negative")
+	}
+	if o.Queue != "" {
+		for _, part := range strings.SplitN(o.Queue, "/", 2) {
+			if len(validation.IsDNS1123Subdomain(part)) > 0 {
+				return fmt.Errorf("--queue is %q, not CLUSTERQUEUE or NAMESPACE/LOCALQUEUE", o.Queue)
+			}
+		}
+	}
+	hosts := map[string]string{}
+	for _, cluster := range o.clusters() {
+		if first, twice := hosts[cluster.Config.Host]; twice {
+			return fmt.Errorf("the contexts %q and %q are one cluster", first, cluster.Name)
+		}
+		hosts[cluster.Config.Host] = cluster.Name
+	}
+	return metavalidation.ValidateLabels(o.NamespaceLabels, field.NewPath("--namespace-label")).ToAggregate()
+}

@@ -1,0 +1,91 @@
+package conform
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/spokeproof/spokeproof/internal/quote"
+)
+
+// Verdict is the answer for one bug.
+type Verdict string
+
+// Anything short of the scenario's end with every control held is Inconclusive.
+const (
+	Affected     Verdict = "affected"
+	NotAffected  Verdict = "not-affected"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Report is a ConformanceReport, in version spokeproof.dev/v1.
+type Report struct {
+	APIVersion     string         `json:"apiVersion"`
+	Kind           string         `json:"kind"`
+	Date           metav1.Time    `json:"date"`
+	Implementation Implementation `json:"implementation"`
+	Components     []Component    `json:"components"`
+	Results        []Result       `json:"results"`
+}
+
+// Implementation is what the user supplied.
+type Implementation struct {
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Hub and Spokes are kubeconfig contexts.
+	Hub    string   `json:"hub,omitempty"`
+	Spokes []string `json:"spokes,omitempty"`
+	// DestroyProgram is only the name of the destroy command, whose arguments may hold credentials.
+	DestroyProgram string `json:"destroyProgram,omitempty"`
+}
+
+// Component is a program that took part.
+type Component struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Cluster is set for a program on one of the user's clusters.
+	Cluster string `json:"cluster,omitempty"`
+}
+
+// Result is the verdict on one bug.
+type Result struct {
+	Bug     string  `json:"bug"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason"`
+	// Evidence is what was observed, in order.
+	Evidence []string `json:"evidence"`
+}
+
+// Count returns how many results have a verdict.
+func (r *Report) Count(verdict Verdict) (n int) {
+	for _, result := range r.Results {
+		if result.Verdict == verdict {
+			n++
+		}
+	}
+	return n
+}
+
+// Text renders the report for a terminal.
+func (r *Report) Text() string {
+	var text strings.Builder
+	line := func(format string, args ...any) { text.WriteString(quote.Line(fmt.Sprintf(format, args...)) + "\n") }
+	if r.Implementation.Name != "" {
+		line("implementation: %s", strings.TrimSpace(r.Implementation.Name+" "+r.Implementation.Version))
+	}
+	var components []string
+	for _, c := range r.Components {
+		components = append(components, strings.TrimSuffix(c.Name+" "+c.Version+" on "+c.Cluster, " on "))
+	}
+	line("components: %s", strings.Join(components, ", "))
+	for _, result := range r.Results {
+		line("")
+		line("%s: %s", result.Bug, result.Verdict)
+		line("  %s", result.Reason)
+		for _, seen := range result.Evidence {
+			line("  - %s", seen)
+		}
+	}
+	return text.String()
+}

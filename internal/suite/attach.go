@@ -1,0 +1,113 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/spokeproof/spokeproof/framework/fleet"
+)
+
+const downTimeout = 5 * time.Minute
+
+// Lease is one run's use of a fleet.
+type Lease struct {
+	Fleet *fleet.Fleet
+	// Kept is true if the fleet outlives the run.
+	Kept bool
+
+	inUse *flock.Flock
+}
+
+// Acquire returns the fleet that the environment names, or else a kept one that fits and that no run is using, or else a new one.
+func Acquire(ctx context.Context, options fleet.Options) (*Lease, error) {
+	if os.Getenv(FleetVariable) != "" {
+		return AcquireFresh(ctx, options)
+	}
+	kept, err := fleet.Kept(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range kept {
+		// Some specs need a whole cluster to themselves, so two runs never share a fleet unasked.
+		if lease := (&Lease{Fleet: f, Kept: true}); runsAll(f, options.StandIns) && lease.reserve() {
+			announce(options.Progress, f, "that of the kept fleet; "+FleetVariable+"="+NewFleet+" starts another")
+			return lease, nil
+		}
+	}
+	return AcquireFresh(ctx, options)
+}
+
+// AcquireFresh is Acquire for work that must not meet what others have left, unless the environment names a fleet.
+func AcquireFresh(ctx context.Context, options fleet.Options) (*Lease, error) {
+	if dir := namedFleet(); dir != "" {
+		f, err := fleet.Attach(dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", FleetVariable, err)
+		}
+		if !f.Serves(options.Needs) {
+			return nil, fmt.Errorf("%s: the fleet at %s lacks parts that the selected bugs need", FleetVariable, dir)
+		}
+		if options.TektonVersion+options.KueueVersion != "" {
+			return nil, fmt.Errorf("%s names a running fleet, whose versions cannot be changed", FleetVariable)
+		}
+		announce(options.Progress, f, "that of the running fleet in "+FleetVariable)
+		return &Lease{Fleet: f, Kept: true}, nil
+	}
+	if options.Keep {
+		options.StandIns = fleet.StandIns()
+	}
+	f, err := fleet.Up(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	lease := &Lease{Fleet: f, Kept: options.Keep}
+	lease.reserve()
+	return lease, nil
+}
+
+func namedFleet() string {
+	if dir := os.Getenv(FleetVariable); dir != NewFleet {
+		return dir
+	}
+	return ""
+}
+
+func runsAll(f *fleet.Fleet, standIns []string) bool {
+	return sets.New(f.StandIns()...).HasAll(standIns...)
+}
+
+func announce(progress io.Writer, f *fleet.Fleet, why string) {
+	if progress == nil {
+		return
+	}
+	fmt.Fprintf(progress, "provider: %s (%s)\n", f.Provider(), why)
+	if !runsAll(f, fleet.StandIns()) {
+		fmt.Fprintln(progress, "note: this fleet has stand-ins left out; stop any operator that runs in their place, or it will act on the specs' objects")
+	}
+}
+
+func (l *Lease) reserve() bool {
+	l.inUse = flock.New(filepath.Join(l.Fleet.Dir(), "in-use"))
+	locked, _ := l.inUse.TryLock() // A folder that has just gone is not reserved.
+	return locked
+}
+
+// Close ends the fleet, even after an interrupt, unless it outlives the run.
+func (l *Lease) Close(ctx context.Context) error {
+	if l.inUse != nil {
+		defer l.inUse.Close()
+	}
+	if l.Kept {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), downTimeout)
+	defer cancel()
+	return l.Fleet.Down(ctx)
+}
