@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
@@ -22,15 +23,21 @@ type Cluster struct {
 	*fleet.Cluster
 
 	share *evidence.Share
+	// kept is true if the fleet outlives the run.
+	kept bool
 }
 
-// Create creates the objects, and deletes them when the spec ends.
+// Create creates the objects, and deletes them when the spec ends. Unless the fleet is kept, a namespace
+// only loses its claims then: deleting one takes a hundred requests, more than most specs make.
 func (c *Cluster) Create(ctx context.Context, objects ...client.Object) {
 	ginkgo.GinkgoHelper()
 	for _, object := range objects {
 		gomega.Expect(c.Client.Create(ctx, object)).To(gomega.Succeed(), "creating %s", c.describe(object))
 		made, uid := blank(object), object.GetUID()
 		suite.DeferRemoval(func(ctx context.Context) error {
+			if _, namespace := made.(*corev1.Namespace); namespace && !c.kept {
+				return c.Client.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(made.GetName()))
+			}
 			err := c.Client.Delete(ctx, made, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 			// A conflict means that the name now belongs to an object which this spec did not make.
 			if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {

@@ -36,12 +36,14 @@ type Scope struct {
 func NewScope(context.Context) *Scope {
 	ginkgo.GinkgoHelper()
 	s := &Scope{Name: supervisor.NewScopeName(), Fleet: suite.Current().Fleet}
-	var err error
-	s.share, err = evidence.OpenShare(supervisor.Dir(s.Fleet.Dir()).Timeline(), s.Name)
+	dir := supervisor.Dir(s.Fleet.Dir())
+	state, err := dir.State()
 	gomega.Expect(err).To(gomega.Succeed())
-	s.Hub = &Cluster{Cluster: s.Fleet.Hub, share: s.share}
+	s.share, err = evidence.OpenShare(dir.Timeline(), s.Name)
+	gomega.Expect(err).To(gomega.Succeed())
+	s.Hub = &Cluster{Cluster: s.Fleet.Hub, share: s.share, kept: state.Keep}
 	for _, spoke := range s.Fleet.Spokes {
-		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, share: s.share})
+		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, share: s.share, kept: state.Keep})
 	}
 	suite.Record(s.timeline)
 	if suite.Leaving() {

@@ -39,7 +39,7 @@ func newTeam(ctx context.Context, fix bool) *team {
 	if fix {
 		options = &pipelinedeps.Options{}
 	}
-	queue(ctx, t.Scope, tenant.Options{Name: t.Name, Namespace: t.Name}, options)
+	queue(ctx, t.Scope, tenant.Options{Name: t.Name, Namespace: t.Namespace(ctx, t.Name, t.Clusters()...)}, options)
 	return t
 }
 

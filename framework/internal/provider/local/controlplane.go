@@ -52,7 +52,7 @@ func (c *cluster) startEtcd(ctx context.Context, clients, peers port) error {
 			side+"cert-file="+c.path("pki", serverCertFile),
 			side+"key-file="+c.path("pki", serverKeyFile))
 	}
-	if err := c.run(components.Etcd, nil, args...); err != nil {
+	if err := c.run(components.Etcd, []string{"GOGC=300"}, args...); err != nil {
 		return err
 	}
 	// An API server that finds etcd's port closed backs off for a second.
@@ -66,7 +66,8 @@ func (c *cluster) startEtcd(ctx context.Context, clients, peers port) error {
 }
 
 func (c *cluster) startAPIServer(etcd, api port) error {
-	return c.run(components.APIServer, nil,
+	// By default, two thirds of an API server's work while it starts is garbage collection.
+	return c.run(components.APIServer, []string{"GOGC=600", "GOMEMLIMIT=700MiB"},
 		"--etcd-servers="+etcd.url(),
 		"--etcd-cafile="+c.path("pki", caFile),
 		"--etcd-certfile="+c.path("pki", adminCertFile),
