@@ -29,7 +29,7 @@ func (c Cluster) Purge(ctx context.Context, management, guest client.Client) err
 		return err
 	}
 
-	if err := wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	if err := wait.PollUntilContextCancel(ctx, 150*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		return c.deleteVolumes(ctx, guest)
 	}); err != nil {
 		return fmt.Errorf("removing the volumes of StorageClass %s: %w", c.ID(), err)

@@ -50,7 +50,9 @@ func runGinkgo(ctx context.Context, stage *suite.Stage, filter string, options O
 	}
 	cmd.Args = append(cmd.Args, suiteName)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, options.Fleet.Progress, options.Fleet.Progress
-	cmd.Env = append(os.Environ(), suite.FleetVariable+"="+stage.Fleet.Dir(), suite.ArtifactsVariable+"="+string(stage.Artifacts),
+	// The spec processes are many, and each mostly waits.
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=200",
+		suite.FleetVariable+"="+stage.Fleet.Dir(), suite.ArtifactsVariable+"="+string(stage.Artifacts),
 		suite.LeaveVariable+"="+strconv.FormatBool(options.Leave),
 		suite.TektonVariable+"="+options.Fleet.TektonVersion, suite.KueueVariable+"="+options.Fleet.KueueVersion)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -128,7 +128,7 @@ func (t *Tenant) WaitActive(ctx context.Context) error {
 // WaitQueue waits until a cluster can take a run through a LocalQueue.
 func WaitQueue(ctx context.Context, cluster *fleet.Cluster, queue client.ObjectKey, timeout time.Duration) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
 		err := active(ctx, cluster.Client, queue)
 		if ctx.Err() == nil || last == nil {
 			last = err

@@ -73,17 +73,22 @@ func dropDescriptions(props *apiextensionsv1.JSONSchemaProps) {
 
 // CreateCRDs creates copies of the CRDs and waits until clients can discover them.
 func CreateCRDs(ctx context.Context, c client.Client, crds []*CRD) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, crd := range crds {
-		group.Go(func() error {
-			crd := crd.DeepCopy()
-			if err := Create(ctx, c, crd); err != nil {
-				return err
-			}
-			return kube.Until(ctx, "CRD "+crd.Name, func(ctx context.Context) error { return served(ctx, c, crd) })
-		})
+	group, groupCtx := errgroup.WithContext(ctx)
+	created := make([]*CRD, len(crds))
+	for i, crd := range crds {
+		created[i] = crd.DeepCopy()
+		group.Go(func() error { return Create(groupCtx, c, created[i]) })
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	// One at a time: polling for all at once would take the API server from the work that is awaited.
+	for _, crd := range created {
+		if err := kube.Until(ctx, "CRD "+crd.Name, func(ctx context.Context) error { return served(ctx, c, crd) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func served(ctx context.Context, c client.Client, crd *CRD) error {

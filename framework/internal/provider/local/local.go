@@ -5,10 +5,12 @@ package local
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
@@ -102,6 +104,8 @@ func (c *cluster) Destroy(context.Context) error {
 func (c *cluster) path(elem ...string) string { return filepath.Join(c.Dir, filepath.Join(elem...)) }
 
 func (c *cluster) run(program components.Program, env []string, args ...string) error {
+	// Each cluster has its share of the cores. Threads beyond that would only spin, and wake each other.
+	env = append(env, fmt.Sprint("GOMAXPROCS=", max(1, runtime.GOMAXPROCS(0)/len(c.Plan.ClusterNames()))))
 	return c.daemons.Start(process.Daemon{
 		Name: program.Name + " on " + c.Name,
 		Path: c.Plan.Programs.Path(program),

@@ -4,6 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -37,7 +38,8 @@ const (
 )
 
 func newPKI(dir string) (*pki, error) {
-	caKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	// An API server checks the CA's signature on every request, and RSA's is the quickest to check.
+	caKey, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +70,7 @@ func newPKI(dir string) (*pki, error) {
 	return p, nil
 }
 
-func issue(ca *x509.Certificate, caKey *ecdsa.PrivateKey, subject pkix.Name) (keyPair, error) {
+func issue(ca *x509.Certificate, caKey *rsa.PrivateKey, subject pkix.Name) (keyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return keyPair{}, err
