@@ -20,6 +20,8 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
+# With more memory, the compiler takes a quarter less time.
+go = GOGC=$${GOGC:-400} go
 quote = '$(subst ','\'',$(1))'
 each = $(foreach word,$(2),$(1)$(call quote,$(word)))
 # A pattern that matches nothing is passed on, so that the error names it.
@@ -48,7 +50,7 @@ help: ## List the targets
 	@echo '  make image [IMAGE=name:tag] [ARCH=amd64|arm64]'
 
 build: ## Write bin/spokeproof
-	@GOGC=$${GOGC:-400} go build -o bin/spokeproof ./cmd/spokeproof
+	@$(go) build -o bin/spokeproof ./cmd/spokeproof
 
 components: build ## Build the upstream programs into the cache, and start nothing
 	@exec bin/spokeproof components $(selection)
@@ -65,7 +67,7 @@ e2e-tekton-examples: ## Run Tekton's own examples on one cluster, and through th
 test: export SPOKEPROOF_FLEET := new
 test: build ## Run all tests, on the local provider
 	bin/spokeproof components --provider=local
-	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -count=1 -timeout=30m $$(go list ./... | grep -v '/suites$$')
+	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -vet=off -count=1 -timeout=30m $$(go list ./... | grep -v '/suites$$')
 	SPOKEPROOF_PROVIDER=local go tool ginkgo --procs=6 --randomize-all --silence-skips ./suites
 
 test-browser: ## Check report.html in headless Chromium: "chromium" on the PATH, or $CHROMIUM
@@ -75,12 +77,12 @@ test-unit: ## Run the tests that need no cluster
 	go test -short ./...
 
 lint: ## Run go vet, golangci-lint and actionlint
-	go vet -tags=examples,browser ./...
+	$(go) vet -tags=examples,browser ./...
 	$(GOLANGCI_LINT) run --build-tags=examples,browser ./...
 	$(ACTIONLINT)
 
 check-darwin: ## Check that everything compiles for macOS
-	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=darwin GOARCH=arm64 $(go) build ./...
 
 bench: ## Run the benchmarks
 	SPOKEPROOF_BUILD=1 go test -run='^$$' -bench=. -benchmem -timeout=60m ./...
@@ -88,7 +90,7 @@ bench: ## Run the benchmarks
 dist: ## Write standalone binaries for Linux and macOS into dist/
 	@set -e; for platform in $(PLATFORMS); do \
 		echo "building dist/spokeproof-$${platform%/*}-$${platform#*/}"; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags='-s -w' \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(go) build -ldflags='-s -w' \
 			-o dist/spokeproof-$${platform%/*}-$${platform#*/} ./cmd/spokeproof; \
 	done
 

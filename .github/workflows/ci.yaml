@@ -27,7 +27,9 @@ jobs:
         with:
           components: false
       - run: make lint
+      - run: make check-darwin
       - run: make test-unit
+      - run: make test-browser CHROMIUM=google-chrome
       - id: list
         run: scripts/github bugs
 
