@@ -7,7 +7,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -73,7 +72,7 @@ func destroyCLI(behaviour, namespace, name string) error {
 func runOperator(t *testing.T, hub *fleet.Cluster, fixed bool) {
 	t.Helper()
 	mgr, err := manager.New(hub.Config, manager.Options{
-		Scheme: hub.Client.Scheme(), Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"},
+		Scheme: hub.Client.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"},
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
 	})
 	check(t, err)

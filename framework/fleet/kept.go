@@ -16,7 +16,8 @@ func Kept(ctx context.Context, options Options) ([]*Fleet, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	running, err := supervisor.Running(ctx, options.progress())
+	// The first line of progress is to name the provider, which is not yet known.
+	running, err := supervisor.Running(ctx, io.Discard)
 	if err != nil {
 		return nil, err
 	}
