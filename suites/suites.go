@@ -2,6 +2,7 @@
 package suites
 
 import (
+	// A bug joins the suite with one line here.
 	_ "github.com/spokeproof/spokeproof/suites/cloudresourcesleak"
 	_ "github.com/spokeproof/spokeproof/suites/pipelinenotonspoke"
 	_ "github.com/spokeproof/spokeproof/suites/staleprovisionstatus"

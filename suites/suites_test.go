@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	_ "github.com/onsi/ginkgo/v2" // The ginkgo command knows a suite by this import.
+
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/spec"
 	_ "github.com/spokeproof/spokeproof/suites"

@@ -43,7 +43,7 @@ func Run(ctx context.Context, f *fleet.Fleet, name string, settings controller.S
 	}
 	err = wait.PollUntilContextCancel(ctx, time.Second, false, func(ctx context.Context) (bool, error) { return false, d.podFailure(ctx) })
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // That is how the caller stops it.
+		return nil // That is how the caller stops it.
 	}
 	return err
 }

@@ -43,11 +43,12 @@ func TestInABrowserUsersTextStaysText(t *testing.T) {
 	g.Expect(err).To(Succeed())
 	var elements, holders []string
 	for node := range document.Descendants() {
-		if node.Type == html.ElementNode {
+		switch {
+		case node.Type == html.ElementNode:
 			elements = append(elements, node.Data)
-		} else if node.Type == html.TextNode && node.Parent.Data == "title" {
+		case node.Parent.Data == "title":
 			g.Expect(node.Data).To(HavePrefix("spokeproof: "))
-		} else if strings.Contains(node.Data, hostile) {
+		case strings.Contains(node.Data, hostile):
 			holders = append(holders, node.Parent.Data)
 		}
 	}

@@ -2,7 +2,7 @@
 package marks
 
 const (
-	// QueueLabel, on a namespace, names the LocalQueue to which the admission policy sends its PipelineRuns.
+	// QueueLabel names the LocalQueue to which the admission policy sends the PipelineRuns of its namespace.
 	QueueLabel = "spokeproof.dev/queue"
 	// HoldAnnotation keeps a TaskRun's pod running on the local provider.
 	HoldAnnotation = "spokeproof.dev/hold"

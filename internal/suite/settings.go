@@ -25,7 +25,7 @@ const (
 	LeaveVariable = "SPOKEPROOF_LEAVE"
 )
 
-// NewFleet, as the value of FleetVariable, forbids attaching to a kept fleet.
+// NewFleet is the value of FleetVariable that forbids attaching to a kept fleet.
 const NewFleet = "new"
 
 // Leaving is true when specs leave their objects on the fleet.

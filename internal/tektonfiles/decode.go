@@ -9,8 +9,8 @@ import (
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	tektonv1beta1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -100,7 +100,7 @@ type tektonObject interface {
 func validate(ctx context.Context, object client.Object) error {
 	validName := apivalidation.NameIsDNSSubdomain
 	if strings.HasPrefix(object.GetObjectKind().GroupVersionKind().Group, "rbac.") {
-		validName = path.ValidatePathSegmentName
+		validName = func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
 	}
 	// The API server validates a name after it has generated it.
 	named, _ := object.DeepCopyObject().(client.Object)

@@ -48,7 +48,8 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 			h.events.Eventf(instance, nil, corev1.EventTypeNormal, "ProvisionStatusHealed", eventAction,
 				"The SiteConfig operator has written the Provisioned condition")
 		}
-		return h.leave(ctx, key, "it has a provision status")
+		h.leave(ctx, key, "it has a provision status")
+		return reconcile.Result{}, nil
 	}
 
 	deployment, err := findDeployment(ctx, h.client, deploymentMetadataList(), instance)
@@ -56,7 +57,8 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 		return reconcile.Result{}, err
 	}
 	if reason := reasonToSkip(instance, deployment); reason != "" {
-		return h.leave(ctx, key, reason)
+		h.leave(ctx, key, reason)
+		return reconcile.Result{}, nil
 	}
 	if left := graceLeft(instance, deployment, h.gracePeriod); left > 0 {
 		log.FromContext(ctx).V(1).Info("Giving the operator time", "left", left)
@@ -71,10 +73,9 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	return h.heal(log.IntoContext(ctx, log.FromContext(ctx, "clusterDeployment", deployment.GetName())), a, instance, deployment)
 }
 
-func (h *healer) leave(ctx context.Context, key types.NamespacedName, reason string) (reconcile.Result, error) {
+func (h *healer) leave(ctx context.Context, key types.NamespacedName, reason string) {
 	log.FromContext(ctx).V(1).Info("Leaving the ClusterInstance alone", "reason", reason)
 	delete(h.stale, key)
-	return reconcile.Result{}, nil
 }
 
 func (h *healer) heal(ctx context.Context, a *attempt, instance, deployment client.Object) (reconcile.Result, error) {

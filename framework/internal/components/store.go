@@ -98,7 +98,7 @@ func (s Store) Programs(ctx context.Context, programs ...Program) (Set, error) {
 	return set, nil
 }
 
-func (s Store) platform() (goos, goarch string) {
+func (s Store) platform() (goos, goarch string) { //nolint:unparam // The host is not always Linux.
 	if s.LinuxArch != "" {
 		return "linux", s.LinuxArch
 	}

@@ -61,7 +61,7 @@ func check(report types.Report) (failed, passed int, problems error) {
 		case spec.State == types.SpecStateSkipped:
 		case isFix && spec.State == types.SpecStatePassed:
 			problem = "passed without its fix"
-		case isFix && !(spec.State == types.SpecStateFailed && strings.HasPrefix(spec.Failure.Message, labels.SymptomPrefix)):
+		case isFix && (spec.State != types.SpecStateFailed || !strings.HasPrefix(spec.Failure.Message, labels.SymptomPrefix)):
 			problem = "failed, but not on its symptom: " + spec.Failure.Message
 		case isFix && len(spec.AdditionalFailures) > 0:
 			problem = "failed again after its symptom: " + spec.AdditionalFailures[0].Failure.Message
