@@ -21,6 +21,9 @@ import (
 	"github.com/spokeproof/spokeproof/internal/image"
 )
 
+// nonRoot is the user of upstream's images. Tekton's helper containers refuse to run as root, and name no user.
+const nonRoot = "65532:65532"
+
 // Provider is the kind provider.
 type Provider struct{}
 
@@ -61,7 +64,7 @@ func (Provider) Prepare(ctx context.Context, plan *provider.Plan, store componen
 
 	p := packer{plan: plan, arch: host.Arch, progress: progress}
 	err = p.pack(ctx, "shell", []any{e.ImageID(ctx, plan.NodeImage), engine.ShellCommands}, func(scratch string) ([]image.Image, error) {
-		shell := image.Image{Name: provider.ShellImage, Base: filepath.Join(scratch, "shell.tar"), Config: v1.Config{Cmd: []string{"sh"}, Env: []string{image.Path}}}
+		shell := image.Image{Name: provider.ShellImage, Base: filepath.Join(scratch, "shell.tar"), Config: v1.Config{User: nonRoot, Cmd: []string{"sh"}, Env: []string{image.Path}}}
 		return []image.Image{shell}, e.Extract(ctx, plan.NodeImage, shell.Base, engine.ShellCommands...)
 	})
 	if err != nil || !plan.Needs.Pipelines {
@@ -92,11 +95,12 @@ func addOwnImages(plan *provider.Plan) error {
 
 // images have each program where upstream's manifests, and Tekton itself, expect it.
 func (p packed) images() []image.Image {
-	kueue := image.OfProgram(p.imageOf(components.Kueue), p.Path(components.Kueue), "/manager")
-	kueue.Config.User = "65532:65532"
-	images := []image.Image{kueue}
+	images := []image.Image{image.OfProgram(p.imageOf(components.Kueue), p.Path(components.Kueue), "/manager")}
 	for _, program := range tektonPrograms {
 		images = append(images, image.OfProgram(p.imageOf(program), p.Path(program), "/ko-app/"+path.Base(program.ImportPath())))
+	}
+	for i := range images {
+		images[i].Config.User = nonRoot
 	}
 	return images
 }
@@ -109,7 +113,7 @@ type packer struct {
 
 // pack adds an archive to the plan, making it unless the cache has one for the same inputs.
 func (p packer) pack(ctx context.Context, name string, inputs any, describe func(scratch string) ([]image.Image, error)) error {
-	key := sha256.Sum256(fmt.Append(nil, inputs, p.arch))
+	key := sha256.Sum256(fmt.Append(nil, inputs, p.arch, nonRoot))
 	archive, err := cachedir.Path("images", fmt.Sprintf("%s-%x.tar", name, key[:6]))
 	if err != nil {
 		return err
