@@ -1,6 +1,7 @@
 package fixes_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -17,13 +18,16 @@ const module = "github.com/spokeproof/spokeproof"
 func TestAnotherModuleBuildsEveryFixWithoutTheTestFramework(t *testing.T) {
 	checkout, err := filepath.Abs("../..")
 	sums, sumsErr := os.ReadFile(filepath.Join(checkout, "go.sum"))
+	// With the requirements written out, as go mod tidy leaves them, the go command needs no network.
+	own, ownErr := os.ReadFile(filepath.Join(checkout, "go.mod"))
+	theirs := bytes.Replace(own, []byte("module "+module), []byte("module example.com/operator"), 1)
 	source := "package main\n"
 	for _, bug := range catalog.All() {
 		source += fmt.Sprintf("import _ %q\n", bug.Fix)
 	}
 	dir := t.TempDir()
-	if err := errors.Join(err, sumsErr,
-		os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, "module example.com/operator\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, checkout), 0o600),
+	if err := errors.Join(err, sumsErr, ownErr,
+		os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(theirs, "require %s v0.0.0\nreplace %[1]s => %q\n", module, checkout), 0o600),
 		os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o600),
 		os.WriteFile(filepath.Join(dir, "main.go"), []byte(source+"func main() {}\n"), 0o600),
 	); err != nil {
@@ -31,7 +35,7 @@ func TestAnotherModuleBuildsEveryFixWithoutTheTestFramework(t *testing.T) {
 	}
 	goCommand := func(args ...string) string {
 		cmd := process.Command(t.Context(), "go", args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS=-mod=mod -buildvcs=false", "GOWORK=off", "GOPROXY=off")
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS=-mod=readonly -buildvcs=false", "GOWORK=off", "GOPROXY=off")
 		output, err := process.Output(cmd)
 		if err != nil {
 			t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 )
 
@@ -18,8 +19,8 @@ func (o Overrides) Validate() error {
 }
 
 func exact(product, version string, example Program) error {
-	if semver.Canonical(version) != version {
-		return fmt.Errorf("the %s version %q is not an exact one, such as %s", product, version, example.Version())
+	if version != "" && (semver.Canonical(version) != version || module.Check(example.module, version) != nil) {
+		return fmt.Errorf("the %s version %q is not an exact one of %s, such as %s", product, version, example.module, example.Version())
 	}
 	return nil
 }

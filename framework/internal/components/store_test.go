@@ -135,20 +135,20 @@ func TestAnOverrideIsKeptApartFromThePinAndFromAssets(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv(AssetVariables[0], assets)
-	store := Store{NoBuild: true, Overrides: Overrides{Tekton: "v9.8.7"}}
+	store := Store{NoBuild: true, Overrides: Overrides{Tekton: "v1.98.7"}}
 	if _, err := store.Programs(t.Context(), small); !errors.Is(err, ErrNotBuilt) {
 		t.Errorf("got %v, want ErrNotBuilt", err)
 	}
 	graph := store.Overrides.graph(small.pins, small.module)
 	own, _ := graph.cacheDir()
 	pinned, _ := small.pins.cacheDir()
-	if graph.version(small.module) != "v9.8.7" || own == pinned || store.Overrides.graph(Kueue.pins, Kueue.module) != Kueue.pins {
+	if graph.version(small.module) != "v1.98.7" || own == pinned || store.Overrides.graph(Kueue.pins, Kueue.module) != Kueue.pins {
 		t.Errorf("got the graph %s, in %s", graph, own)
 	}
 	if same := (Overrides{Tekton: small.Version()}); same.graph(small.pins, small.module) != small.pins {
 		t.Error("asking for the pinned version would build it again")
 	}
-	for _, version := range []string{"latest", "main", "v1.2", "1.2.3", "v1.2.3\nreplace a => b", "v1.2.3+x"} {
+	for _, version := range []string{"latest", "main", "v1.2", "1.2.3", "v1.2.3\nreplace a => b", "v1.2.3+x", "v2.0.0"} {
 		if (Overrides{Kueue: version}).Validate() == nil {
 			t.Errorf("%q was accepted", version)
 		}
