@@ -81,16 +81,20 @@ func (t *Tenant) create(ctx context.Context, cluster *fleet.Cluster, object clie
 }
 
 func (t *Tenant) queues(hub bool) (objects []client.Object) {
+	// Kueue adds the default requests of a namespace's LimitRange to a Workload, and never admits one
+	// that asks for a resource which its queue does not cover.
+	covered := []corev1.ResourceName{marks.RunResource, corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
+	quotas := []kueue.ResourceQuota{{Name: marks.RunResource, NominalQuota: *resource.NewQuantity(t.Quota, resource.DecimalSI)}}
+	for _, name := range covered[1:] {
+		quotas = append(quotas, kueue.ResourceQuota{Name: name, NominalQuota: resource.MustParse("1T")})
+	}
 	queue := &kueue.ClusterQueue{
 		ObjectMeta: metav1.ObjectMeta{Name: t.Name},
 		Spec: kueue.ClusterQueueSpec{
 			NamespaceSelector: &metav1.LabelSelector{},
 			ResourceGroups: []kueue.ResourceGroup{{
-				CoveredResources: []corev1.ResourceName{marks.RunResource},
-				Flavors: []kueue.FlavorQuotas{{
-					Name:      marks.Flavor,
-					Resources: []kueue.ResourceQuota{{Name: marks.RunResource, NominalQuota: *resource.NewQuantity(t.Quota, resource.DecimalSI)}},
-				}},
+				CoveredResources: covered,
+				Flavors:          []kueue.FlavorQuotas{{Name: marks.Flavor, Resources: quotas}},
 			}},
 		},
 	}
