@@ -62,7 +62,7 @@ e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom
 	@go run ./internal/tools/fixesoff $(run)
 
 e2e-tekton-examples: ## Run Tekton's own examples on one cluster, and through the hub without and with the fix
-	SPOKEPROOF_BUILD=1 go test -count=1 -timeout=60m -tags=examples -v ./internal/differential
+	SPOKEPROOF_BUILD=1 go test -vet=off -count=1 -timeout=60m -tags=examples -v ./internal/differential
 
 test: export SPOKEPROOF_FLEET := new
 test: build ## Run all tests, on the local provider

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -105,6 +106,11 @@ func TestALeftBugStaysOnAKeptFleetToWhichLaterRunsAttach(t *testing.T) {
 	_, progress := u.run(0, "run", "ACM-30743", "--procs=2")
 	g.Expect(progress).To(HavePrefix("provider: local (that of the kept fleet"))
 	g.Expect(u.onlyFleet().Dir()).To(Equal(f.Dir()))
+	var namespaces corev1.NamespaceList
+	check(t, f.Hub.Client.List(ctx, &namespaces))
+	g.Expect(namespaces.Items).To(ContainElement(HaveField("Name", left.Namespace)))
+	g.Expect(namespaces.Items).NotTo(ContainElement(And(
+		HaveField("Name", And(HavePrefix("sp-"), Not(Equal(left.Namespace)))), HaveField("Status.Phase", corev1.NamespaceActive))))
 	findings, _ := u.run(1, "diagnose", "--kubeconfig", f.Kubeconfig(), "--grace-period=0")
 	g.Expect(findings).To(ContainSubstring(left.Namespace))
 

@@ -27,23 +27,29 @@ type Cluster struct {
 	kept bool
 }
 
-// Create creates the objects, and deletes them when the spec ends. Unless the fleet is kept, a namespace
-// only loses its claims then: deleting one takes a hundred requests, more than most specs make.
+// Create creates the objects, and deletes them when the spec ends. A namespace only loses its claims then, as
+// deleting one takes a hundred requests, more than most specs make. It goes with the fleet, or at the end of the run.
 func (c *Cluster) Create(ctx context.Context, objects ...client.Object) {
 	ginkgo.GinkgoHelper()
 	for _, object := range objects {
 		gomega.Expect(c.Client.Create(ctx, object)).To(gomega.Succeed(), "creating %s", c.describe(object))
 		made, uid := blank(object), object.GetUID()
-		suite.DeferRemoval(func(ctx context.Context) error {
-			if _, namespace := made.(*corev1.Namespace); namespace && !c.kept {
-				return c.Client.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(made.GetName()))
-			}
+		remove := func(ctx context.Context) error {
 			err := c.Client.Delete(ctx, made, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 			// A conflict means that the name now belongs to an object which this spec did not make.
 			if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 				return nil
 			}
 			return err
+		}
+		suite.DeferRemoval(func(ctx context.Context) error {
+			if _, namespace := made.(*corev1.Namespace); !namespace {
+				return remove(ctx)
+			}
+			if c.kept {
+				suite.RemoveLast(remove)
+			}
+			return c.Client.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(made.GetName()))
 		})
 	}
 }

@@ -3,10 +3,13 @@
 package differential
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,7 +41,7 @@ func TestExamples(t *testing.T) {
 		running.Go(func() {
 			defer func() { <-turns }()
 			t.Run(name, func(t *testing.T) {
-				v, path := &verdicts[i], filepath.Join(dir, name)
+				v, path := &verdicts[i], edited(t, dir, name)
 				v.name = name
 				if v.single = try(t, f, path, singleCluster); !v.single.succeeded {
 					return
@@ -51,7 +54,30 @@ func TestExamples(t *testing.T) {
 		})
 	}
 	running.Wait()
-	report(t, verdicts)
+	report(t, slices.DeleteFunc(verdicts, func(v verdict) bool { return v.name == "" }))
+}
+
+// edits let in examples that one cluster would run, and that our loader refuses for a cause which is not this bug.
+var edits = map[string][2]string{
+	// MultiKueue never dispatches a run with so long a name.
+	"pipelinerun-with-pipelinespec-and-taskspec.yaml": {"pipelinerun-with-taskspec-to-echo-good-morning", "good-morning"},
+	"beta/isolated-workspaces.yaml":                   {"mountpath:", "mountPath:"},
+}
+
+// edited returns the path of an example, or of its edited copy.
+func edited(t *testing.T, dir, name string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	edit, wanted := edits[name]
+	if !wanted {
+		return path
+	}
+	content, err := os.ReadFile(path)
+	path = filepath.Join(t.TempDir(), filepath.Base(name))
+	if err := errors.Join(err, os.WriteFile(path, bytes.ReplaceAll(content, []byte(edit[0]), []byte(edit[1])), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 // examples lists the files in the module itself, so that none is copied and a new Tekton brings its new ones.

@@ -112,6 +112,7 @@ func run(t GinkgoTestingT, config types.SuiteConfig, open func(context.Context) 
 		}
 	})
 	saveTimelines()
+	AfterSuite(removeLast)
 	ReportAfterSuite("results", func(report Report) { writeResults(report, table) })
 	return RunSpecs(t, description, config, AroundNode(guarded))
 }

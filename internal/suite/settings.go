@@ -2,13 +2,10 @@
 package suite
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/onsi/ginkgo/v2"
 )
 
 // The variables through which every way of running specs is configured.
@@ -27,17 +24,6 @@ const (
 
 // NewFleet is the value of FleetVariable that forbids attaching to a kept fleet.
 const NewFleet = "new"
-
-// Leaving is true when specs leave their objects on the fleet.
-func Leaving() bool { return os.Getenv(LeaveVariable) == "true" }
-
-// DeferRemoval is DeferCleanup for what removes a spec's objects from the fleet.
-func DeferRemoval(remove func(context.Context) error) {
-	ginkgo.GinkgoHelper()
-	if !Leaving() {
-		ginkgo.DeferCleanup(remove)
-	}
-}
 
 // FixesOn is false when fix specs must leave their fix out.
 func FixesOn() bool { return os.Getenv(FixesVariable) != "off" }
