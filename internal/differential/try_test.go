@@ -4,7 +4,6 @@ package differential
 
 import (
 	"context"
-
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
@@ -64,6 +64,13 @@ func try(t *testing.T, f *fleet.Fleet, path string, via route) result {
 	}
 	if err := files.Install(ctx, origin, clusters); err != nil {
 		return result{reason: "Refused", detail: err.Error()}
+	}
+	// The controller manager adds this a moment after the namespace, and Tekton fails a run that comes sooner.
+	if err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, runTimeout, true, func(ctx context.Context) (bool, error) {
+		err := origin.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "default"}, &corev1.ServiceAccount{})
+		return err == nil, client.IgnoreNotFound(err)
+	}); err != nil {
+		t.Fatalf("waiting for the default ServiceAccount: %v", err)
 	}
 	for _, run := range files.Runs {
 		if err := origin.Client.Create(ctx, run); err != nil {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/parallel"
 	"github.com/spokeproof/spokeproof/framework/diagnose/internal/snapshot"
 	"github.com/spokeproof/spokeproof/internal/manifest"
 )
@@ -107,9 +108,18 @@ func (s *sorter) decode(f file, store *Store, at place) {
 			store.shelf(kind).listed[at.namespace] = true
 		}
 	}
-	for _, found := range content.Objects {
-		if err := s.shelve(store, at, found); err != nil {
-			content.Problems = append(content.Problems, fmt.Errorf("line %d: this %s is not valid: %w", found.Line, found.Kind, err))
+	copies, errs := parallel.Map(content.Objects, func(found manifest.Object) (c objectCopy, err error) {
+		c.object, c.version, err = snapshot.Parse(found.APIVersion, found.JSON)
+		return c, err
+	})
+	for i, found := range content.Objects {
+		switch kind := s.kindOf(found.TypeMeta); {
+		case kind == nil:
+			store.others++
+		case errs[i] != nil:
+			content.Problems = append(content.Problems, fmt.Errorf("line %d: this %s is not valid: %w", found.Line, found.Kind, errs[i]))
+		default:
+			copies[i].shelve(store.shelf(kind), kind, at, found.Listed)
 		}
 	}
 	if len(content.Problems)+len(content.Objects)+len(content.Lists)+content.Skipped == 0 && isGarbled(f) {
@@ -122,26 +132,21 @@ func (s *sorter) decode(f file, store *Store, at place) {
 	}
 }
 
-func (s *sorter) shelve(store *Store, at place, found manifest.Object) error {
-	kind := s.kindOf(found.TypeMeta)
-	if kind == nil {
-		store.others++
-		return nil
-	}
-	object, version, err := snapshot.Parse(found.APIVersion, found.JSON)
-	if err != nil {
-		return err
-	}
+// objectCopy is an object as one file has it.
+type objectCopy struct {
+	object  *snapshot.Object
+	version uint64
+}
+
+func (c objectCopy) shelve(shelf *shelf, kind *snapshot.Kind, at place, listed bool) {
 	if kind.NameOnly {
-		object.JSON = []byte("{}")
+		c.object.JSON = []byte("{}")
 	}
-	shelf := store.shelf(kind)
-	shelf.put(object, version)
-	if found.Listed {
+	shelf.put(c.object, c.version)
+	if listed {
 		shelf.listed[at.namespace] = true
 	}
 	shelf.loose = shelf.loose || !at.inspected
-	return nil
 }
 
 // isGarbled tells a broken manifest from the other YAML and JSON in a must-gather.

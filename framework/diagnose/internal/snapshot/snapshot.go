@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/spokeproof/spokeproof/framework/diagnose/internal/parallel"
 )
 
 // Sight says how far an answer can be trusted to be whole. Greater is better.
@@ -115,18 +117,19 @@ func Get[T any](c *Cluster, kind *Kind, namespace, name string) Found[T] {
 func Find[T any](c *Cluster, query Query) Found[T] {
 	answer := c.Answer(query)
 	found := Found[T]{Sight: answer.Sight, Why: answer.Why}
-	for _, object := range answer.Objects {
-		item, known := object.decoded.(*T)
-		if !known {
-			var err error
-			if item, err = decode[T](object.JSON); err != nil {
-				found.Sight = Partial
-				found.Why = fmt.Sprintf("%s %s/%s is not valid: %v", query.Kind.Name, object.Namespace, object.Name, err)
-				continue
-			}
-			object.decoded = item
+	items, errs := parallel.Map(answer.Objects, func(object *Object) (*T, error) {
+		if item, known := object.decoded.(*T); known {
+			return item, nil
 		}
-		found.Items = append(found.Items, item)
+		return decode[T](object.JSON)
+	})
+	for i, object := range answer.Objects {
+		if errs[i] != nil {
+			found.Sight = Partial
+			found.Why = fmt.Sprintf("%s %s/%s is not valid: %v", query.Kind.Name, object.Namespace, object.Name, errs[i])
+			continue
+		}
+		object.decoded, found.Items = items[i], append(found.Items, items[i])
 	}
 	if len(found.Items) == 0 && len(answer.Objects) > 0 {
 		found.Sight = Blind
