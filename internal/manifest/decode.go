@@ -188,6 +188,9 @@ func looksLikeObject(text []byte) bool {
 
 // toJSON refuses a repeated key, of which YAML parsers silently keep the last.
 func toJSON(b block) ([]byte, error) {
+	if data, ok := quickJSON(b.text); ok {
+		return data, nil
+	}
 	convert := yaml.YAMLToJSONStrict
 	if bytes.Contains(b.text, []byte("<<:")) {
 		// The strict parser takes an override of a merged key for a repeat.
