@@ -63,6 +63,9 @@ linters:
       dot-import-whitelist: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Kueue takes only the deprecated recorder. A nolint comment would count as unused whenever the result is cached.
+      - {path: framework/internal/integration/, linters: [staticcheck], text: GetEventRecorderFor}
 
 formatters:
   enable: [gofmt, goimports]

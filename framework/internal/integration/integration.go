@@ -29,7 +29,7 @@ func Add(ctx context.Context, mgr manager.Manager) error {
 		return fmt.Errorf("indexing Workloads: %w", err)
 	}
 	factory := jobframework.NewGenericReconcilerFactory(func() jobframework.GenericJob { return &job{} })
-	recorder := mgr.GetEventRecorderFor("spokeproof-pipelinerun-queue") //nolint:staticcheck // Kueue takes only this kind of recorder.
+	recorder := mgr.GetEventRecorderFor("spokeproof-pipelinerun-queue") // Kueue takes only this kind of recorder.
 	reconciler, err := factory(ctx, mgr.GetClient(), mgr.GetFieldIndexer(), recorder)
 	if err != nil {
 		return err
