@@ -40,7 +40,7 @@ $(error CONTROLLER must be process or pod, not "$(CONTROLLER)")
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build components e2e e2e-fixes-off e2e-tekton-examples test test-browser test-unit lint check-darwin bench dist image node-image
+.PHONY: help build components e2e e2e-faults e2e-fixes-off e2e-tekton-examples test test-browser test-unit lint check-darwin bench dist image node-image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
@@ -57,6 +57,9 @@ components: build ## Build the upstream programs into the cache, and start nothi
 
 e2e: build ## Reproduce each bug on a new or kept fleet, and prove its fix
 	@exec $(run) --fixes=$(call quote,$(FIXES)) $(call switch,--keep,$(KEEP)) $(call switch,--leave,$(LEAVE)) $(call each,--file=,$(files))
+
+e2e-faults: build ## Prove the fixes under crashes, refused requests, cut links and restarts
+	@exec bin/spokeproof run --stop-with-parent $(selection) --label-filter=$(call quote,faults$(if $(value LABELS), && ($(value LABELS))))
 
 e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom, and no other spec
 	@go run ./internal/tools/fixesoff $(run)

@@ -23,6 +23,7 @@ require (
 	k8s.io/api v0.35.12
 	k8s.io/apiextensions-apiserver v0.35.8
 	k8s.io/apimachinery v0.36.4
+	k8s.io/apiserver v0.35.8
 	k8s.io/client-go v0.35.12
 	k8s.io/component-base v0.35.8
 	k8s.io/component-helpers v0.35.3
@@ -150,7 +151,6 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 	gopkg.in/evanphx/json-patch.v4 v4.13.0 // indirect
 	gopkg.in/inf.v0 v0.9.1 // indirect
-	k8s.io/apiserver v0.35.8 // indirect
 	k8s.io/kube-openapi v0.0.0-20260319004828-5883c5ee87b9 // indirect
 	k8s.io/streaming v0.36.4 // indirect
 	sigs.k8s.io/apiserver-network-proxy/konnectivity-client v0.33.0 // indirect

@@ -3,7 +3,11 @@ package suites
 
 import (
 	// A bug joins the suite with one line here.
+	_ "github.com/spokeproof/spokeproof/suites/cancelnotpropagated"
 	_ "github.com/spokeproof/spokeproof/suites/cloudresourcesleak"
+	_ "github.com/spokeproof/spokeproof/suites/longrunname"
 	_ "github.com/spokeproof/spokeproof/suites/pipelinenotonspoke"
+	_ "github.com/spokeproof/spokeproof/suites/runnamecollision"
+	_ "github.com/spokeproof/spokeproof/suites/spokenotprepared"
 	_ "github.com/spokeproof/spokeproof/suites/staleprovisionstatus"
 )

@@ -49,7 +49,7 @@ Exit status: 0 not affected, 1 affected, 2 could not run, or no verdict on a nam
 	yes := flags.BoolP("yes", "y", false, "create the listed objects without asking")
 	flags.StringVar(&options.DestroyCommand, "destroy-command", "", "your `COMMAND` that destroys the hosted cluster {{.Name}} in {{.Namespace}}; no shell is involved")
 	flags.DurationVar(&options.Timeout, "timeout", 3*time.Minute, "how long each step may take before the verdict is inconclusive")
-	flags.DurationVar(&options.GracePeriod, "grace-period", 45*time.Second, "how long a provision status may stay missing after the operator has done its work")
+	flags.DurationVar(&options.GracePeriod, "grace-period", 45*time.Second, "how long an implementation gets to react, before its doing nothing counts")
 	flags.StringVar(&options.Name, "implementation", "", "`NAME` of what is judged, for the report")
 	flags.StringVar(&options.Version, "implementation-version", "", "its `VERSION`, for the report")
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/spokeproof/spokeproof/internal/controller"
 	"github.com/spokeproof/spokeproof/internal/manifests"
@@ -15,25 +16,23 @@ import (
 
 func newControllerCommand() *cobra.Command {
 	var (
-		opts            controller.Options
-		kubeconfig, hub string
-		verbosity       int
+		opts                              = controller.Options{Settings: controller.DefaultSettings(), Metrics: metrics.Registry}
+		kubeconfig, hub, spokeKubeconfigs string
+		verbosity                         int
 	)
-	settings, logFormat := newSettingsFlags(), newChoice("json", "text")
+	logFormat := newChoice("json", "text")
 	cmd := &cobra.Command{
 		Use:   "controller",
 		Short: "Run the fixes that a hub can deploy",
 		Long: `Run the fixes that a hub can deploy, until interrupted.
 
-pipelinedeps gives a spoke what a PipelineRun needs before MultiKueue sends the run there.
-The healer wakes the SiteConfig operator for a ClusterInstance that has no Provisioned condition.
-A fix whose API the hub does not serve stays idle until it does.
+Each fix is on until its flag turns it off. One whose API the hub does not serve stays idle until it does.
 
 "spokeproof manifests" takes the same settings, and prints a Deployment that runs this command.`,
 		Example: "  spokeproof controller --hub my-hub --healer=false --namespace ci --allow-secrets 'ci/*'",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if opts.Settings, err = settings.parse(); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := opts.Validate(); err != nil {
 				return err
 			}
 			log, err := controller.NewLogger(cmd.ErrOrStderr(), logFormat.value, verbosity)
@@ -55,14 +54,17 @@ A fix whose API the hub does not serve stays idle until it does.
 					return fmt.Errorf("finding a namespace for the leader's Lease: %w", err)
 				}
 			}
+			if spokeKubeconfigs != "" {
+				opts.SpokeConfig = controller.SpokeConfigIn(spokeKubeconfigs)
+			}
 			return controller.Run(logr.NewContext(cmd.Context(), log), config, opts)
 		},
 	}
 	flags := cmd.Flags()
-	flags.AddFlagSet(settings.FlagSet)
+	flags.AddFlagSet(opts.Flags())
 	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, then the pod's credentials)")
 	flags.StringVar(&hub, "hub", "", "the hub's kubeconfig `CONTEXT` (default: the current one)")
-	flags.StringVar(&opts.SpokeKubeconfigDir, "spoke-kubeconfig-dir", "", "`DIR` with a kubeconfig named after each MultiKueueCluster (default: Kueue's own Secrets)")
+	flags.StringVar(&spokeKubeconfigs, "spoke-kubeconfig-dir", "", "`DIR` with a kubeconfig named after each MultiKueueCluster (default: Kueue's own Secrets)")
 	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "work only while holding the Lease")
 	flags.StringVar(&opts.LeaseNamespace, "leader-election-namespace", "", "the Lease's `NAMESPACE` (default: the context's, or the pod's)")
 	flags.StringVar(&opts.LeaseName, "leader-election-id", manifests.DefaultName, "the Lease's `NAME`")

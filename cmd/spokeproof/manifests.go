@@ -3,28 +3,24 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/spokeproof/spokeproof/internal/controller"
 	"github.com/spokeproof/spokeproof/internal/manifests"
 )
 
 func newManifestsCommand() *cobra.Command {
-	var opts manifests.Options
-	settings := newSettingsFlags()
+	opts := manifests.Options{Settings: controller.DefaultSettings()}
 	cmd := &cobra.Command{
 		Use:   "manifests [hub|spoke]",
 		Short: "Print the controller's Deployment and the least RBAC that it needs",
 		Long: `Print what to apply to the hub (the default) or to a spoke. No cluster is contacted.
 
-The hub gets the controller's Deployment and RBAC. A spoke gets RBAC and an AdmissionCheck, which
-does nothing until a ClusterQueue lists it. Give both the same settings: they decide the rules.`,
+The hub gets the controller's Deployment, RBAC and admission policies. A spoke gets RBAC and an AdmissionCheck,
+which does nothing until a ClusterQueue lists it. Give both the same settings: they decide the rules.`,
 		Example: `  spokeproof manifests hub --image registry.example.com/spokeproof:v1 | kubectl --context hub apply -f -
   spokeproof manifests spoke | kubectl --context spoke-1 apply -f -`,
 		ValidArgs: []string{"hub", "spoke"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if opts.Settings, err = settings.parse(); err != nil {
-				return err
-			}
-			opts.Args = settings.args()
+		RunE: func(cmd *cobra.Command, args []string) error {
 			build := manifests.Hub
 			if len(args) == 1 && args[0] == "spoke" {
 				build = manifests.Spoke
@@ -37,10 +33,10 @@ does nothing until a ClusterQueue lists it. Give both the same settings: they de
 		},
 	}
 	flags := cmd.Flags()
-	flags.AddFlagSet(settings.FlagSet)
+	flags.AddFlagSet(opts.Flags())
 	flags.StringVar(&opts.Name, "name", manifests.DefaultName, "`NAME` of the printed objects")
 	flags.StringVar(&opts.Namespace, "install-namespace", manifests.DefaultNamespace, "`NAMESPACE` of the controller; any but the default must exist already")
-	flags.BoolVar(&opts.RBACOnly, "rbac-only", false, "leave out the Deployment and the AdmissionCheck")
+	flags.BoolVar(&opts.RBACOnly, "rbac-only", false, "print only accounts, roles and their bindings")
 	flags.StringVar(&opts.SpokeCredentials, "spoke-credentials", "", "reach spokes with the kubeconfigs in this `SECRET`, one key for each, and not with Kueue's")
 	flags.StringVar(&opts.Image, "image", "", "hub: the controller's `IMAGE`")
 	flags.Int32Var(&opts.Replicas, "replicas", 2, "hub: number of pods, of which one leads")

@@ -7,7 +7,11 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/internal/controller"
 )
+
+const healerOnly = "--pipelinedeps=false --cancellation=false --spokeprep=false"
 
 func printManifests(args string) (string, error) {
 	var out strings.Builder
@@ -23,7 +27,7 @@ func TestTheDeploymentCarriesEverySetting(t *testing.T) {
 	g := NewWithT(t)
 	const given = `--namespace a,b --namespace c --controller-name example.com/x --deadline 90s --kueue-namespace kueue
 		--allow-secrets a/eu-* --allow-secrets b/* --copy-service-account a/bot --copy-definition lib/* --per-cluster-configmap site-*
-		--require-existing-claims --healer=false --healer-grace-period 1m --pipelinedeps`
+		--require-existing-claims --healer=false --healer-grace-period 1m --pipelinedeps --cancellation=false --prepare-namespace team-*`
 	out, err := printManifests("--image example.com/spokeproof --spoke-credentials spokes " + given)
 	g.Expect(err).NotTo(HaveOccurred())
 	var deployment appsv1.Deployment
@@ -32,29 +36,29 @@ func TestTheDeploymentCarriesEverySetting(t *testing.T) {
 	g.Expect(args[0]).To(Equal("controller"))
 	g.Expect(newControllerCommand().ParseFlags(args[1:])).To(Succeed())
 
-	typed, printed := newSettingsFlags(), newSettingsFlags()
-	printed.ParseErrorsAllowlist.UnknownFlags = true
-	g.Expect(typed.Parse(strings.Fields(given))).To(Succeed())
-	g.Expect(printed.Parse(args[1:])).To(Succeed())
-	want, err := typed.parse()
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(want.Policy.Secrets).To(HaveLen(2))
-	g.Expect(printed.parse()).To(Equal(want))
+	typed, printed := controller.DefaultSettings(), controller.DefaultSettings()
+	flags := printed.Flags()
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	g.Expect(typed.Flags().Parse(strings.Fields(given))).To(Succeed())
+	g.Expect(flags.Parse(args[1:])).To(Succeed())
+	g.Expect(typed.Policy.Secrets).To(HaveLen(2))
+	g.Expect(printed).To(Equal(typed))
 }
 
 func TestManifestsRefusesBadSettings(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                                    "needs an image",
-		"worker":                              `invalid argument "worker"`,
-		"spoke --allow-secrets ci":            "not of the form NAMESPACE/SPOKE",
-		"spoke --allow-secrets */*":           `"*" is not the name of a namespace`,
-		"spoke --allow-secrets ci/eu-*":       "say with --spoke",
-		"spoke --copy-definition lib/[":       "neither a name nor a pattern",
-		"spoke --deadline 0":                  "more than zero",
-		"spoke --pipelinedeps=false":          "only pipelinedeps needs anything on a spoke",
-		"--pipelinedeps=false --healer=false": "nothing to run",
-		"spoke --spoke-service-account bot":   "not of the form NAMESPACE/NAME",
-		"spoke --name Upper":                  "not a valid name",
+		"":                                  "needs an image",
+		"worker":                            `invalid argument "worker"`,
+		"spoke --allow-secrets ci":          "not of the form NAMESPACE/SPOKE",
+		"spoke --allow-secrets */*":         `"*" is not the name of a namespace`,
+		"spoke --allow-secrets ci/eu-*":     "say with --spoke",
+		"spoke --copy-definition lib/[":     "neither a name nor a pattern",
+		"spoke --deadline 0":                "more than zero",
+		"spoke --prepare-namespace [":       "neither a namespace nor a pattern",
+		"spoke " + healerOnly:               "every fix that needs anything on a spoke is off",
+		"--healer=false " + healerOnly:      "nothing to run",
+		"spoke --spoke-service-account bot": "not of the form NAMESPACE/NAME",
+		"spoke --name Upper":                "not a valid name",
 	} {
 		NewWithT(t).Expect(printManifests(args)).Error().To(MatchError(ContainSubstring(want)), args)
 	}
@@ -69,5 +73,18 @@ func TestManifestsCreatesOnlyItsOwnNamespace(t *testing.T) {
 func TestAFixThatIsOffGetsNoRules(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(printManifests("--rbac-only --healer=false")).To(And(ContainSubstring("workloads"), Not(ContainSubstring("clusterinstances"))))
-	g.Expect(printManifests("--rbac-only --pipelinedeps=false")).To(And(ContainSubstring("clusterinstances"), Not(ContainSubstring("secrets"))))
+	g.Expect(printManifests("--rbac-only " + healerOnly)).To(And(ContainSubstring("clusterinstances"), Not(ContainSubstring("secrets"))))
+}
+
+func TestOnlyAnAdminsWordLetsTheControllerCreateNamespaces(t *testing.T) {
+	g := NewWithT(t)
+	creates := MatchRegexp(`- namespaces\s+verbs:\s+- create`)
+	g.Expect(printManifests("spoke")).NotTo(creates)
+	g.Expect(printManifests("spoke --prepare-namespace team-*")).To(creates)
+}
+
+func TestTheHubGetsTheRunNamePolicyUnlessThatIsOff(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(printManifests("--image x")).To(ContainSubstring("kind: ValidatingAdmissionPolicyBinding"))
+	g.Expect(printManifests("--image x --runname=false")).NotTo(ContainSubstring("ValidatingAdmissionPolicy"))
 }

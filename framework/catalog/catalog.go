@@ -51,6 +51,10 @@ func All() []Bug {
 		PipelineNotOnSpoke(),
 		CloudResourcesLeak(),
 		StaleProvisionStatus(),
+		CancelNotPropagated(),
+		LongRunName(),
+		SpokeNotPrepared(),
+		RunNameCollision(),
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +25,7 @@ type Cluster struct {
 	*fleet.Cluster
 
 	share *evidence.Share
+	made  sets.Set[types.UID]
 	// kept is true if the fleet outlives the run.
 	kept bool
 }
@@ -33,25 +36,36 @@ func (c *Cluster) Create(ctx context.Context, objects ...client.Object) {
 	ginkgo.GinkgoHelper()
 	for _, object := range objects {
 		gomega.Expect(c.Client.Create(ctx, object)).To(gomega.Succeed(), "creating %s", c.describe(object))
-		made, uid := blank(object), object.GetUID()
-		remove := func(ctx context.Context) error {
-			err := c.Client.Delete(ctx, made, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-			// A conflict means that the name now belongs to an object which this spec did not make.
-			if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-				return nil
-			}
-			return err
-		}
-		suite.DeferRemoval(func(ctx context.Context) error {
-			if _, namespace := made.(*corev1.Namespace); !namespace {
-				return remove(ctx)
-			}
-			if c.kept {
-				suite.RemoveLast(remove)
-			}
-			return c.Client.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(made.GetName()))
-		})
+		c.made.Insert(object.GetUID())
+		c.removeLater(blank(object), client.Preconditions{UID: new(object.GetUID())})
 	}
+}
+
+// Adopt deletes an object, if it exists, when the spec ends. It is for what a fix may create under the scope's name.
+func (c *Cluster) Adopt(object client.Object) {
+	ginkgo.GinkgoHelper()
+	c.removeLater(blank(object), client.Preconditions{})
+}
+
+func (c *Cluster) removeLater(object client.Object, which client.Preconditions) {
+	ginkgo.GinkgoHelper()
+	remove := func(ctx context.Context) error {
+		err := c.Client.Delete(ctx, object, which, client.PropagationPolicy(metav1.DeletePropagationBackground))
+		// A conflict means that the name now belongs to an object which this spec did not make.
+		if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+			return nil
+		}
+		return err
+	}
+	suite.DeferRemoval(func(ctx context.Context) error {
+		if _, namespace := object.(*corev1.Namespace); !namespace {
+			return remove(ctx)
+		}
+		if c.kept {
+			suite.RemoveLast(remove)
+		}
+		return c.Client.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(object.GetName()))
+	})
 }
 
 // Object returns a function for Eventually, which reads the object of that kind and name.

@@ -8,6 +8,8 @@ import (
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
@@ -18,7 +20,8 @@ import (
 )
 
 // Scope is one spec's share of the fleet. What a spec makes through it is removed afterwards,
-// and is saved as evidence first if the spec failed.
+// and is saved as evidence first if the spec failed. A spec that passes must also keep the invariants:
+// its writes stop, no fix changes what is not its own, and no copy, finalizer or quota is left behind.
 type Scope struct {
 	// Name is a DNS label that is unique on the fleet. An object belongs to the scope if it mentions
 	// the name anywhere, so put it in the name of each namespace and cluster-scoped object.
@@ -28,6 +31,8 @@ type Scope struct {
 	Spokes []*Cluster
 
 	share *evidence.Share
+	// made holds what the spec has created through its clusters.
+	made sets.Set[types.UID]
 	// checked is how many changes imagesArePulled has read.
 	checked int
 }
@@ -35,21 +40,23 @@ type Scope struct {
 // NewScope returns a scope that lasts until the current spec ends.
 func NewScope(context.Context) *Scope {
 	ginkgo.GinkgoHelper()
-	s := &Scope{Name: supervisor.NewScopeName(), Fleet: suite.Current().Fleet}
+	s := &Scope{Name: supervisor.NewScopeName(), Fleet: suite.Current().Fleet, made: sets.New[types.UID]()}
 	dir := supervisor.Dir(s.Fleet.Dir())
 	state, err := dir.State()
 	gomega.Expect(err).To(gomega.Succeed())
 	s.share, err = evidence.OpenShare(dir.Timeline(), s.Name)
 	gomega.Expect(err).To(gomega.Succeed())
-	s.Hub = &Cluster{Cluster: s.Fleet.Hub, share: s.share, kept: state.Keep}
+	s.Hub = &Cluster{Cluster: s.Fleet.Hub, share: s.share, made: s.made, kept: state.Keep}
 	for _, spoke := range s.Fleet.Spokes {
-		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, share: s.share, kept: state.Keep})
+		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, share: s.share, made: s.made, kept: state.Keep})
 	}
 	suite.Record(s.timeline)
 	if suite.Leaving() {
 		ginkgo.DeferCleanup(s.leave)
 	}
 	suite.Guard(s.imagesArePulled)
+	suite.CheckAfterEach(s.checkAtRest)
+	suite.DeferRemoval(s.checkRemoved)
 	ginkgo.DeferOnFailure(s.saveEvidence, ginkgo.NodeTimeout(evidenceTimeout))
 	return s
 }

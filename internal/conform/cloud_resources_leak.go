@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/framework/apis/hypershift"
+	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/internal/hostedcluster"
 )
@@ -34,7 +35,7 @@ type hosted struct {
 	objects []*placed
 }
 
-func cloudResourcesLeak(_ context.Context, s *session) (*scenario, error) {
+func cloudResourcesLeak(_ context.Context, s *session, _ catalog.Bug) (*scenario, error) {
 	if s.destroy == nil {
 		return nil, errors.New("nothing to judge: give --destroy-command")
 	}

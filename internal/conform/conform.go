@@ -14,19 +14,28 @@ import (
 	"github.com/spokeproof/spokeproof/internal/suite"
 )
 
-// checks has a function for each bug, which only reads. Its error is the reason for which the bug cannot be judged.
-var checks = map[string]func(context.Context, *session) (*scenario, error){
-	catalog.PipelineNotOnSpoke().ID:   pipelineNotOnSpoke,
+// checks are by bug. A new one adds its line here.
+var checks = map[string]check{
+	catalog.PipelineNotOnSpoke().ID:   onQueues(pipelineNotOnSpoke),
 	catalog.CloudResourcesLeak().ID:   cloudResourcesLeak,
 	catalog.StaleProvisionStatus().ID: staleProvisionStatus,
+	catalog.CancelNotPropagated().ID:  onQueues(cancelNotPropagated),
+	catalog.LongRunName().ID:          onQueues(longRunName),
+	catalog.SpokeNotPrepared().ID:     onQueues(spokeNotPrepared),
+	catalog.RunNameCollision().ID:     onQueues(runNameCollision),
 }
+
+// A check plans a scenario, and only reads. Its error is the reason for which the bug cannot be judged.
+type check func(context.Context, *session, catalog.Bug) (*scenario, error)
+
+// A judge returns a verdict and its reason. Any error makes the result inconclusive.
+type judge func(context.Context, *trial) (Verdict, string, error)
 
 // scenario is a check that is ready to run.
 type scenario struct {
 	// workspace holds all that run may create.
 	*workspace
-	// run returns a verdict and its reason. Any error makes the result inconclusive.
-	run func(context.Context, *trial) (Verdict, string, error)
+	run judge
 	// own is true if the workspace is on our own fleet.
 	own bool
 }
@@ -58,7 +67,7 @@ func Run(ctx context.Context, options Options) (_ *Report, err error) {
 	var scenarios []*scenario
 	for _, bug := range s.bugs() {
 		result := Result{Bug: bug.ID, Verdict: Inconclusive, Evidence: []string{}}
-		ready, err := checks[bug.ID](ctx, s)
+		ready, err := checks[bug.ID](ctx, s, bug)
 		if err != nil {
 			result.Reason = err.Error()
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/apis/hive"
 	"github.com/spokeproof/spokeproof/framework/apis/siteconfig"
+	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
 	"github.com/spokeproof/spokeproof/framework/fleet"
 )
@@ -35,7 +36,7 @@ type statusCheck struct {
 	sites    []*site
 }
 
-func staleProvisionStatus(ctx context.Context, s *session) (*scenario, error) {
+func staleProvisionStatus(ctx context.Context, s *session, _ catalog.Bug) (*scenario, error) {
 	if s.Hub == nil {
 		return nil, errors.New("nothing to judge: give a --hub that runs a SiteConfig operator")
 	}

@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// spokeConfigIn reads a spoke's kubeconfig from a folder, such as a mounted Secret, at each call.
+// SpokeConfigIn reads a spoke's kubeconfig from a folder, such as a mounted Secret, at each call.
 // These files are the admin's own, so unlike Kueue's Secrets they may refer to files and plugins.
-func spokeConfigIn(dir string) func(context.Context, string) (*rest.Config, error) {
+func SpokeConfigIn(dir string) func(context.Context, string) (*rest.Config, error) {
 	return func(_ context.Context, spoke string) (*rest.Config, error) {
 		path := filepath.Join(dir, spoke)
 		file, err := clientcmd.LoadFromFile(path)

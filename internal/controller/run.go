@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
@@ -16,11 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
-	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
 )
 
 // apiRetry is how often a fix looks for CRDs that the hub lacks.
@@ -29,8 +26,10 @@ const apiRetry = 30 * time.Second
 // Options say how the process runs.
 type Options struct {
 	Settings
-	// SpokeKubeconfigDir holds a kubeconfig named after each spoke. Empty means Kueue's Secrets.
-	SpokeKubeconfigDir string
+	// SpokeConfig returns a spoke's credentials. Nil means Kueue's Secrets.
+	SpokeConfig func(ctx context.Context, spoke string) (*rest.Config, error)
+	// Metrics receives the collectors that a fix does not put in controller-runtime's registry itself.
+	Metrics prometheus.Registerer
 
 	LeaderElect bool
 	// LeaseNamespace and LeaseName are those of the Lease that the replicas compete for.
@@ -75,20 +74,10 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("hub", func(req *http.Request) error { return reachable(req.Context()) }),
 	}
-	if opts.PipelineDeps {
-		deps := opts.pipelineDeps()
-		deps.Metrics = metrics.Registry
-		if opts.SpokeKubeconfigDir != "" {
-			deps.SpokeConfig = spokeConfigIn(opts.SpokeKubeconfigDir)
+	for _, f := range opts.enabled() {
+		if f.run != nil {
+			errs = append(errs, mgr.Add(onceServed(f.name, func(ctx context.Context) error { return f.run(ctx, mgr, opts) })))
 		}
-		errs = append(errs, mgr.Add(onceServed("pipelinedeps", func(ctx context.Context) error { return pipelinedeps.Run(ctx, hub, deps) })))
-	}
-	if opts.Healer {
-		healer := provisionstatus.HealerOptions{Namespaces: opts.Namespaces, GracePeriod: opts.HealerGracePeriod}
-		if healer.GracePeriod == 0 {
-			healer.GracePeriod = -1
-		}
-		errs = append(errs, mgr.Add(onceServed("healer", func(context.Context) error { return provisionstatus.AddHealer(mgr, healer) })))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err

@@ -3,57 +3,54 @@ package controller
 
 import (
 	"errors"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
 )
 
 // Settings say what the controller does, and so also which permissions it needs.
 type Settings struct {
-	// Namespaces limits both fixes. Empty means all.
-	Namespaces []string
-
-	PipelineDeps   bool
-	ControllerName string
-	Deadline       time.Duration
+	// Fixes are the names of those that are on.
+	Fixes sets.Set[string]
+	// Namespaces limits every fix. Empty means all.
+	Namespaces     []string
 	KueueNamespace string
-	Policy         pipelinedeps.Policy
 
-	Healer            bool
+	ControllerName    string
+	Deadline          time.Duration
+	Policy            pipelinedeps.Policy
 	HealerGracePeriod time.Duration
+	PrepareNamespaces []string
 }
 
-// DefaultSettings run both fixes in every namespace, under the strictest policy.
-func DefaultSettings() Settings {
-	return Settings{
-		PipelineDeps:      true,
-		ControllerName:    pipelinedeps.DefaultControllerName,
-		Deadline:          pipelinedeps.DefaultDeadline,
-		KueueNamespace:    pipelinedeps.DefaultKueueNamespace,
-		Healer:            true,
+// DefaultSettings run the named fixes, or else all, in every namespace and under the strictest policy.
+func DefaultSettings(names ...string) Settings {
+	s := Settings{
+		Fixes: sets.New(names...), KueueNamespace: pipelinedeps.DefaultKueueNamespace,
+		ControllerName: pipelinedeps.DefaultControllerName, Deadline: pipelinedeps.DefaultDeadline,
 		HealerGracePeriod: 30 * time.Second,
 	}
+	if len(names) == 0 {
+		for _, f := range fixes {
+			s.Fixes.Insert(f.name)
+		}
+	}
+	return s
 }
 
 // Validate returns every reason for which the controller would not start.
 func (s Settings) Validate() error {
 	var errs []error
-	if !s.PipelineDeps && !s.Healer {
-		errs = append(errs, errors.New("both fixes are off, which leaves nothing to run"))
+	if !slices.ContainsFunc(s.enabled(), func(f fix) bool { return f.run != nil }) {
+		errs = append(errs, errors.New("the fixes that are on leave the controller nothing to run"))
 	}
-	// The library reads these zero values as its defaults, which is not what someone who types them means.
-	if s.Deadline == 0 {
-		errs = append(errs, errors.New("the deadline must be more than zero"))
+	for _, f := range fixes {
+		if f.validate != nil {
+			errs = append(errs, f.validate(s))
+		}
 	}
-	if s.ControllerName == "" || s.KueueNamespace == "" {
-		errs = append(errs, errors.New("the controller name and Kueue's namespace must not be empty"))
-	}
-	return errors.Join(append(errs, s.pipelineDeps().Validate())...)
-}
-
-func (s Settings) pipelineDeps() pipelinedeps.Options {
-	return pipelinedeps.Options{
-		ControllerName: s.ControllerName, Namespaces: s.Namespaces, Deadline: s.Deadline,
-		KueueNamespace: s.KueueNamespace, Policy: s.Policy,
-	}
+	return errors.Join(errs...)
 }

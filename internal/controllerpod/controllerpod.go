@@ -34,7 +34,7 @@ func Run(ctx context.Context, f *fleet.Fleet, name string, settings controller.S
 		return fmt.Errorf("the controller cannot run as a pod on the %s provider, which executes none", f.Provider())
 	}
 	d := &deployment{fleet: f, options: manifests.Options{
-		Settings: settings, Args: args(settings), Name: name, Namespace: name, Image: os.Getenv(ImageVariable), Replicas: 1,
+		Settings: settings, Name: name, Namespace: name, Image: os.Getenv(ImageVariable), Replicas: 1,
 		SpokeCredentials: "spokes",
 	}}
 	defer func() { err = errors.Join(err, d.remove(context.WithoutCancel(ctx))) }()
@@ -46,23 +46,6 @@ func Run(ctx context.Context, f *fleet.Fleet, name string, settings controller.S
 		return nil // That is how the caller stops it.
 	}
 	return err
-}
-
-func args(s controller.Settings) []string {
-	args := []string{
-		fmt.Sprint("--pipelinedeps=", s.PipelineDeps), "--controller-name=" + s.ControllerName, "--deadline=" + s.Deadline.String(),
-		fmt.Sprint("--healer=", s.Healer), "--healer-grace-period=" + s.HealerGracePeriod.String(),
-	}
-	for _, namespace := range s.Namespaces {
-		args = append(args, "--namespace="+namespace)
-	}
-	for _, grant := range s.Policy.Secrets {
-		args = append(args, "--allow-secrets="+grant.Namespace+"/"+grant.Spoke)
-	}
-	for _, account := range s.Policy.ServiceAccounts {
-		args = append(args, "--copy-service-account="+account.Namespace+"/"+account.Name)
-	}
-	return args
 }
 
 type deployment struct {
@@ -77,7 +60,7 @@ func (d *deployment) create(ctx context.Context) error {
 		Data:       map[string][]byte{},
 	}
 	for _, spoke := range d.fleet.Spokes {
-		if !d.options.PipelineDeps {
+		if !d.options.UsesSpokes() {
 			break
 		}
 		var err error

@@ -20,7 +20,7 @@ import (
 
 // A Scope is what one spec has on a fleet.
 type Scope struct {
-	Bug           catalog.Bug
+	Bugs          []catalog.Bug
 	Hub           *fleet.Cluster
 	Spokes, Infra []*fleet.Cluster
 	Namespaces    []string
@@ -28,7 +28,7 @@ type Scope struct {
 	Kinds []schema.GroupVersionKind
 }
 
-// Findings returns the bug's findings in the scope, which must be at rest. It is an error if the
+// Findings returns the bugs' findings in the scope, which must be at rest. It is an error if the
 // dump gives other findings than the live clusters, or if either leaves anything unchecked.
 func (s Scope) Findings(ctx context.Context) ([]report.Finding, error) {
 	live, err := s.diagnose(ctx, func(c *fleet.Cluster) (diagnose.Source, error) {
@@ -49,7 +49,10 @@ func (s Scope) Findings(ctx context.Context) ([]report.Finding, error) {
 
 func (s Scope) diagnose(ctx context.Context, open func(*fleet.Cluster) (diagnose.Source, error)) (*report.Report, error) {
 	// A spec has waited for its controllers to settle, which is what the grace period stands for.
-	opts := diagnose.Options{Bugs: []string{s.Bug.ID}, Namespaces: s.Namespaces, AllHubsGiven: true, GracePeriod: -1}
+	opts := diagnose.Options{Namespaces: s.Namespaces, AllHubsGiven: true, GracePeriod: -1}
+	for _, bug := range s.Bugs {
+		opts.Bugs = append(opts.Bugs, bug.ID)
+	}
 	for role, clusters := range map[*[]diagnose.Source][]*fleet.Cluster{&opts.Hubs: {s.Hub}, &opts.Spokes: s.Spokes, &opts.Infra: s.Infra} {
 		for _, cluster := range clusters {
 			source, err := open(cluster)
@@ -77,6 +80,9 @@ func (s Scope) dump(ctx context.Context, cluster *fleet.Cluster) (diagnose.Sourc
 		}
 		list.Items = slices.DeleteFunc(list.Items, func(item unstructured.Unstructured) bool {
 			item.SetManagedFields(nil)
+			if kind.Kind == "Namespace" {
+				return !slices.Contains(s.Namespaces, item.GetName())
+			}
 			return item.GetNamespace() != "" && !slices.Contains(s.Namespaces, item.GetNamespace())
 		})
 		text, err := yaml.Marshal(list)

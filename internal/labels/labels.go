@@ -13,6 +13,10 @@ const (
 	NeedsPods = "needs:pods"
 	// Headline marks one reproduce spec and one fix spec of each bug, which share the ticket's own scenario.
 	Headline = "headline"
+	// Faults marks a spec that breaks things on purpose, and runs only when a filter names this label.
+	Faults = "faults"
+	// Sample marks the few of those that every check runs.
+	Sample = "sample"
 	// Files marks the specs that run a user's own files.
 	Files = "files"
 )

@@ -66,7 +66,7 @@ func container(opts Options) corev1.Container {
 			"--leader-election-id=" + opts.Name,
 			fmt.Sprintf("--metrics-address=:%d", metricsPort),
 			fmt.Sprintf("--health-address=:%d", healthPort),
-		}, opts.Args),
+		}, opts.Args()),
 		Ports:          []corev1.ContainerPort{{Name: "metrics", ContainerPort: metricsPort}, {Name: "health", ContainerPort: healthPort}},
 		LivenessProbe:  probe("/healthz"),
 		ReadinessProbe: probe("/readyz"),

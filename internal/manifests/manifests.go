@@ -34,13 +34,11 @@ const (
 // Options describe one installation.
 type Options struct {
 	controller.Settings
-	// Args are the controller's flags for Settings.
-	Args []string
 
 	Name, Namespace string
 	Image           string
 	Replicas        int32
-	// RBACOnly leaves out the Deployment and the AdmissionCheck.
+	// RBACOnly leaves out all but accounts and roles.
 	RBACOnly bool
 
 	// SpokeCredentials is a Secret with a kubeconfig under each spoke's name. Empty means Kueue's.
@@ -65,9 +63,9 @@ func Hub(opts Options) ([]client.Object, error) {
 		return nil, errors.New("the Deployment needs an image: give --image, or --rbac-only")
 	}
 	objects, account := opts.account()
-	objects = append(objects, hubGrants(opts).objects(opts, opts.Name, account)...)
+	objects = append(objects, roles(hubGrants(opts), opts, opts.Name, account)...)
 	if !opts.RBACOnly {
-		objects = append(objects, deployment(opts))
+		objects = append(append(objects, opts.HubObjects(opts.Name)...), deployment(opts))
 	}
 	return objects, nil
 }
@@ -77,10 +75,10 @@ func Spoke(opts Options) ([]client.Object, error) {
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	if !opts.PipelineDeps {
-		return nil, errors.New("only pipelinedeps needs anything on a spoke, and it is off")
+	if !opts.UsesSpokes() {
+		return nil, errors.New("every fix that needs anything on a spoke is off")
 	}
-	rules, err := spokeGrants(opts)
+	rules, err := opts.SpokeGrants(controller.Spoke{Name: opts.Spoke, CheckSecrets: opts.CheckSecrets})
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +93,8 @@ func Spoke(opts Options) ([]client.Object, error) {
 		objects, subject = opts.account()
 	}
 	// The suffix lets one cluster be both the hub and a spoke.
-	objects = append(objects, rules.objects(opts, opts.Name+"-spoke", subject)...)
-	if !opts.RBACOnly {
+	objects = append(objects, roles(rules, opts, opts.Name+"-spoke", subject)...)
+	if !opts.RBACOnly && opts.Fixes.Has(controller.PipelineDeps) {
 		objects = append(objects, &kueue.AdmissionCheck{
 			TypeMeta:   metav1.TypeMeta{APIVersion: kueue.GroupVersion.String(), Kind: "AdmissionCheck"},
 			ObjectMeta: opts.meta("", opts.Name),

@@ -57,9 +57,18 @@ type Watch struct {
 
 // Await waits until the run has finished or is stuck.
 func (w Watch) Await(ctx context.Context, timeout time.Duration) (Outcome, error) {
+	return w.await(ctx, timeout, true)
+}
+
+// AwaitEnd waits until the run has finished.
+func (w Watch) AwaitEnd(ctx context.Context, timeout time.Duration) (Outcome, error) {
+	return w.await(ctx, timeout, false)
+}
+
+func (w Watch) await(ctx context.Context, timeout time.Duration, orStuck bool) (Outcome, error) {
 	var last Outcome
 	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, timeout, true, func(ctx context.Context) (done bool, err error) {
-		now, done, err := w.look(ctx)
+		now, done, err := w.look(ctx, orStuck)
 		if err == nil {
 			last = now
 		}
@@ -71,7 +80,7 @@ func (w Watch) Await(ctx context.Context, timeout time.Duration) (Outcome, error
 	return last, nil
 }
 
-func (w Watch) look(ctx context.Context) (o Outcome, done bool, err error) {
+func (w Watch) look(ctx context.Context, orStuck bool) (o Outcome, done bool, err error) {
 	var run tektonv1.PipelineRun
 	if err := w.Origin.Client.Get(ctx, w.Run, &run); err != nil {
 		return o, false, err
@@ -87,7 +96,7 @@ func (w Watch) look(ctx context.Context) (o Outcome, done bool, err error) {
 	}
 	clusters := append([]*fleet.Cluster{w.Origin}, w.Spokes...)
 	known := slices.IndexFunc(clusters, func(cluster *fleet.Cluster) bool { return cluster.Name == o.Cluster })
-	if run.IsDone() || known < 0 {
+	if run.IsDone() || known < 0 || !orStuck {
 		return o, run.IsDone(), nil
 	}
 	reason, err := w.stuck(ctx, clusters[known])

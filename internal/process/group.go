@@ -26,6 +26,8 @@ type Group struct {
 	stop    context.CancelFunc
 	died    func(error)
 	running sync.WaitGroup
+	// restarts maps a daemon's name to a func() error.
+	restarts sync.Map
 }
 
 // NewGroup returns an empty group. It calls died with the end of the log of each daemon that ends before Stop.
@@ -45,19 +47,36 @@ func (g *Group) Start(d Daemon) error {
 	}
 	defer log.Close()
 
-	cmd := exec.CommandContext(g.ctx, d.Path, d.Args...)
+	life, kill := context.WithCancel(g.ctx)
+	cmd := exec.CommandContext(life, d.Path, d.Args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{}, d.Env...), log, log
 	exited, err := Start(cmd)
 	if err != nil {
+		kill()
 		return fmt.Errorf("starting %s: %w", d.Name, err)
 	}
+	gone := make(chan struct{})
+	g.restarts.Store(d.Name, func() error {
+		kill()
+		<-gone
+		return g.Start(d)
+	})
 	g.running.Go(func() {
-		<-exited
-		if g.ctx.Err() == nil {
+		defer close(gone)
+		if <-exited; life.Err() == nil {
 			g.died(fmt.Errorf("%s died (%s); its log ends:\n%s", d.Name, cmd.ProcessState, TailFile(d.Log)))
 		}
 	})
 	return nil
+}
+
+// Restart kills the daemon of that name, and starts it again.
+func (g *Group) Restart(name string) error {
+	stored, _ := g.restarts.Load(name)
+	if restart, found := stored.(func() error); found {
+		return restart()
+	}
+	return fmt.Errorf("%s was never started", name)
 }
 
 // Stop kills the daemons and waits for them. Their state is thrown away, so none is given time to drain.

@@ -100,9 +100,9 @@ func selectSpecs(ctx context.Context, options *Options) (filter string, selectio
 		return "", selection, err
 	}
 	if options.Leave {
-		filter = both(filter, labels.Reproduce)
+		filter = suite.Both(filter, labels.Reproduce)
 		if options.LabelFilter == "" {
-			filter = both(filter, labels.Headline)
+			filter = suite.Both(filter, labels.Headline)
 		}
 	}
 	config := types.NewDefaultSuiteConfig()
@@ -120,13 +120,5 @@ func labelFilter(bugs []string, filter string) (string, error) {
 		}
 		ofBugs = append(ofBugs, bug.Label())
 	}
-	return both(strings.Join(ofBugs, " || "), filter), nil
-}
-
-// both joins two label filters, of which either may be empty.
-func both(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
-	}
-	return "(" + a + ") && (" + b + ")"
+	return suite.Both(strings.Join(ofBugs, " || "), filter), nil
 }

@@ -72,18 +72,6 @@ type ignoreFailure struct{}
 
 func (ignoreFailure) Fail() {}
 
-// Filter narrows a label filter to the user's files, if there are any.
-func Filter(filter string) string {
-	switch {
-	case len(Files()) == 0:
-		return filter
-	case filter == "":
-		return labels.Files
-	default:
-		return labels.Files + " && (" + filter + ")"
-	}
-}
-
 // place is how the first Ginkgo process tells the others where the stage is.
 type place struct {
 	Fleet     string
@@ -112,6 +100,7 @@ func run(t GinkgoTestingT, config types.SuiteConfig, open func(context.Context) 
 		}
 	})
 	saveTimelines()
+	AfterEach(runChecks)
 	AfterSuite(removeLast)
 	ReportAfterSuite("results", func(report Report) { writeResults(report, table) })
 	return RunSpecs(t, description, config, AroundNode(guarded))

@@ -12,6 +12,7 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/internal/labels"
 )
 
 // registered holds the bugs that have specs in this program, which may include a team's private ones.
@@ -82,4 +83,23 @@ func filterProblem(err error) string {
 		return lines[len(lines)-1]
 	}
 	return err.Error()
+}
+
+// Filter narrows a label filter to the user's files, if there are any, and leaves out the faults unless it names them.
+func Filter(filter string) string {
+	if len(Files()) > 0 {
+		return Both(labels.Files, filter)
+	}
+	if strings.Contains(strings.ToLower(filter), labels.Faults) {
+		return filter
+	}
+	return Both(filter, "!"+labels.Faults)
+}
+
+// Both joins two label filters, of which either may be empty.
+func Both(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return "(" + a + ") && (" + b + ")"
 }

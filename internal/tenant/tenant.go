@@ -33,6 +33,10 @@ type Options struct {
 	CheckController string
 	// Quota is how many runs each cluster admits at once. The default is 100.
 	Quota int64
+	// Full are the clusters that have no quota until [Tenant.Open].
+	Full []string
+	// SpokesLack is "LocalQueue" or "Namespace" for a tenant whose spokes are not prepared.
+	SpokesLack string
 }
 
 // Tenant is a namespace whose PipelineRuns the hub dispatches to the spokes.
@@ -56,20 +60,37 @@ func Create(ctx context.Context, f *fleet.Fleet, options Options) (*Tenant, erro
 }
 
 func (t *Tenant) createOn(ctx context.Context, cluster *fleet.Cluster) error {
+	for _, object := range t.clusterQueue(cluster) {
+		if err := t.create(ctx, cluster, object); err != nil {
+			return err
+		}
+	}
+	if cluster != t.fleet.Hub && t.SpokesLack == "Namespace" {
+		return nil
+	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
 	if err := t.create(ctx, cluster, namespace); err != nil {
 		return err
 	}
 	label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, marks.QueueLabel, t.Name)
-	if err := cluster.Client.Patch(ctx, namespace, client.RawPatch(types.MergePatchType, label)); err != nil {
+	if err := cluster.Client.Patch(ctx, namespace, client.RawPatch(types.MergePatchType, label)); err != nil || cluster != t.fleet.Hub && t.SpokesLack != "" {
 		return err
 	}
-	for _, object := range t.queues(cluster == t.fleet.Hub) {
-		if err := t.create(ctx, cluster, object); err != nil {
-			return err
-		}
+	return t.create(ctx, cluster, t.LocalQueue())
+}
+
+// LocalQueue returns the tenant's, as each cluster has it.
+func (t *Tenant) LocalQueue() *kueue.LocalQueue {
+	return &kueue.LocalQueue{
+		ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: t.Name},
+		Spec:       kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(t.Name)},
 	}
-	return nil
+}
+
+// Open gives a Full cluster its quota.
+func (t *Tenant) Open(ctx context.Context, cluster *fleet.Cluster) error {
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/resourceGroups/0/flavors/0/resources/0/nominalQuota","value":"%d"}]`, t.Quota)
+	return cluster.Client.Patch(ctx, &kueue.ClusterQueue{ObjectMeta: metav1.ObjectMeta{Name: t.Name}}, client.RawPatch(types.JSONPatchType, patch))
 }
 
 func (t *Tenant) create(ctx context.Context, cluster *fleet.Cluster, object client.Object) error {
@@ -80,11 +101,14 @@ func (t *Tenant) create(ctx context.Context, cluster *fleet.Cluster, object clie
 	return client.IgnoreAlreadyExists(err)
 }
 
-func (t *Tenant) queues(hub bool) (objects []client.Object) {
+func (t *Tenant) clusterQueue(cluster *fleet.Cluster) (objects []client.Object) {
 	// Kueue adds the default requests of a namespace's LimitRange to a Workload, and never admits one
 	// that asks for a resource which its queue does not cover.
 	covered := []corev1.ResourceName{marks.RunResource, corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
 	quotas := []kueue.ResourceQuota{{Name: marks.RunResource, NominalQuota: *resource.NewQuantity(t.Quota, resource.DecimalSI)}}
+	if slices.Contains(t.Full, cluster.Name) {
+		quotas[0].NominalQuota = resource.Quantity{}
+	}
 	for _, name := range covered[1:] {
 		quotas = append(quotas, kueue.ResourceQuota{Name: name, NominalQuota: resource.MustParse("1T")})
 	}
@@ -103,7 +127,7 @@ func (t *Tenant) queues(hub bool) (objects []client.Object) {
 			AdmissionChecks: []kueue.AdmissionCheckStrategyRule{{Name: kueue.AdmissionCheckReference(check)}},
 		}
 	}
-	if hub {
+	if cluster == t.fleet.Hub {
 		waitFor(marks.MultiKueueCheck)
 	} else if t.CheckController != "" {
 		waitFor(t.Name)
@@ -112,16 +136,16 @@ func (t *Tenant) queues(hub bool) (objects []client.Object) {
 			Spec:       kueue.AdmissionCheckSpec{ControllerName: t.CheckController},
 		})
 	}
-	return append(objects, queue, &kueue.LocalQueue{
-		ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: t.Name},
-		Spec:       kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(t.Name)},
-	})
+	return append(objects, queue)
 }
 
 // WaitActive waits until each cluster on which Create made something can take a run.
 // With a CheckController, that controller must be running.
 func (t *Tenant) WaitActive(ctx context.Context) error {
 	for cluster := range t.made {
+		if cluster != t.fleet.Hub && t.SpokesLack != "" {
+			continue
+		}
 		if err := WaitQueue(ctx, cluster, client.ObjectKey{Namespace: t.Namespace, Name: t.Name}, 2*time.Minute); err != nil {
 			return err
 		}

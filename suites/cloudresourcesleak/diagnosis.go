@@ -20,7 +20,7 @@ import (
 // infrastructure, live and from a dump alike.
 func (s *scenario) findings(ctx context.Context) ([]report.Finding, error) {
 	return diagnosed.Scope{
-		Bug: catalog.CloudResourcesLeak(), Hub: s.management.Cluster, Infra: []*fleet.Cluster{s.infra.Cluster}, Namespaces: []string{s.Name},
+		Bugs: []catalog.Bug{catalog.CloudResourcesLeak()}, Hub: s.management.Cluster, Infra: []*fleet.Cluster{s.infra.Cluster}, Namespaces: []string{s.Name},
 		Kinds: []schema.GroupVersionKind{
 			hypershift.GroupVersion.WithKind("HostedCluster"), hypershift.GroupVersion.WithKind("HostedControlPlane"),
 			cdi.GroupVersion.WithKind("DataVolume"), corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"),

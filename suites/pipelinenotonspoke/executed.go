@@ -12,10 +12,10 @@ import (
 
 var _ = Describe("A run whose steps really execute on the spoke", spec.For(bug), spec.NeedsPods, func() {
 	expectTokenOnHub := func(ctx context.Context, fixtures ...string) {
-		t := newTeam(ctx, spec.FixesOn())
-		run, result := t.submit(ctx, t.Hub, fixtures...)
+		t := newScenario(ctx, spec.FixesOn())
+		run, result := t.Submit(ctx, t.Hub, fixtures...)
 		expectSuccess(result)
-		Expect(run.Status.Results).To(ConsistOf(tektonv1.PipelineRunResult{Name: "token", Value: *tektonv1.NewStructuredValues(t.token())}))
+		Expect(run.Status.Results).To(ConsistOf(tektonv1.PipelineRunResult{Name: "token", Value: *tektonv1.NewStructuredValues(t.Token())}))
 	}
 
 	It("hands a file from one task to the next through the claim, into a result on the hub", spec.Fix, func(ctx SpecContext) {

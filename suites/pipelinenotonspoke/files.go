@@ -14,12 +14,14 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
 	"github.com/spokeproof/spokeproof/framework/spec"
+	"github.com/spokeproof/spokeproof/internal/controller"
 	"github.com/spokeproof/spokeproof/internal/labels"
 	"github.com/spokeproof/spokeproof/internal/outcome"
 	"github.com/spokeproof/spokeproof/internal/suite"
 	"github.com/spokeproof/spokeproof/internal/summary"
 	"github.com/spokeproof/spokeproof/internal/tektonfiles"
 	"github.com/spokeproof/spokeproof/internal/tenant"
+	"github.com/spokeproof/spokeproof/suites/internal/team"
 )
 
 // blockedDeadline is short because nothing will arrive to unblock a run: the files are all there is.
@@ -47,7 +49,7 @@ var _ = Describe("The user's own runs", spec.For(bug), Label(labels.Files), spec
 	})
 
 	It("are tried without the fix", spec.Reproduce, func(ctx SpecContext) {
-		for name, result := range try(ctx, s, files, nil) {
+		for name, result := range try(ctx, s, files, controller.Settings{}) {
 			without[name] = result
 			verdict := "not affected"
 			if !result.Succeeded {
@@ -59,16 +61,14 @@ var _ = Describe("The user's own runs", spec.For(bug), Label(labels.Files), spec
 	})
 
 	It("succeed with the fix", spec.Fix, func(ctx SpecContext) {
-		var fix *pipelinedeps.Options
-		if spec.FixesOn() {
-			fix = &pipelinedeps.Options{Policy: policy, Deadline: blockedDeadline}
-		}
+		fix := team.FixIf(spec.FixesOn(), controller.PipelineDeps)
+		fix.Policy, fix.Deadline = policy, blockedDeadline
 		results := try(ctx, s, files, fix)
 		for name, result := range results {
 			before, tried := without[name]
 			run := summary.Run{Name: name, WithoutFix: before.String(), WithFix: result.String()}
 			switch {
-			case fix == nil:
+			case !spec.FixesOn():
 				continue
 			case !result.Succeeded:
 				run.Verdict = "fails even with the fix"
@@ -102,10 +102,11 @@ func adapt(files *tektonfiles.Set, s *spec.Scope) pipelinedeps.Policy {
 }
 
 // try submits all runs on the hub, and returns their outcomes by name.
-func try(ctx context.Context, s *spec.Scope, files *tektonfiles.Set, fix *pipelinedeps.Options) map[string]outcome.Outcome {
+func try(ctx context.Context, s *spec.Scope, files *tektonfiles.Set, fix controller.Settings) map[string]outcome.Outcome {
 	GinkgoHelper()
+	teams := map[string]*team.Team{}
 	for _, namespace := range files.RunNamespaces() {
-		queue(ctx, s, tenant.Options{Name: s.Name + "-" + rand.String(4), Namespace: namespace}, fix)
+		teams[namespace] = team.In(ctx, s, team.Options{Options: tenant.Options{Name: s.Name + "-" + rand.String(4), Namespace: namespace}, Fix: fix})
 	}
 	for _, run := range files.Runs {
 		// The next spec uses the same name, and MultiKueue stalls while a spoke still has a run of that name.
@@ -122,7 +123,7 @@ func try(ctx context.Context, s *spec.Scope, files *tektonfiles.Set, fix *pipeli
 	}
 	results := map[string]outcome.Outcome{}
 	for _, run := range files.Runs {
-		results[client.ObjectKeyFromObject(run).String()] = await(ctx, s, s.Hub, run, fix != nil)
+		results[client.ObjectKeyFromObject(run).String()] = teams[run.GetNamespace()].Await(ctx, s.Hub, run)
 	}
 	return results
 }

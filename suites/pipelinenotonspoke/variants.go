@@ -15,18 +15,18 @@ import (
 
 var _ = Describe("A run whose claim is already on the spokes, as the reporter tried,", spec.For(bug), func() {
 	It("still fails with CouldntGetPipeline", spec.Reproduce, func(ctx SpecContext) {
-		t := newTeam(ctx, withoutFix)
+		t := newScenario(ctx, withoutFix)
 		_, result := submitWithOnSpokes(ctx, t, "claim")
 		expectTicketsMessage(t, result)
 	})
 
 	It("succeeds on that very claim", spec.Fix, func(ctx SpecContext) {
-		t := newTeam(ctx, spec.FixesOn())
+		t := newScenario(ctx, spec.FixesOn())
 		before, result := submitWithOnSpokes(ctx, t, "claim")
 		expectSuccess(result)
 
-		winner, _ := t.spokes(result)
-		claim := spec.Get(ctx, winner, &corev1.PersistentVolumeClaim{ObjectMeta: t.named("shared-pvc")})
+		winner, _ := t.Executor(result)
+		claim := spec.Get(ctx, winner, &corev1.PersistentVolumeClaim{ObjectMeta: t.Named("shared-pvc")})
 		Expect(claim.UID).To(Equal(before[winner].GetUID()))
 		Expect(claim.Status.Phase).To(Equal(corev1.ClaimBound))
 		Expect(claim.Labels).To(BeEmpty())
@@ -36,11 +36,11 @@ var _ = Describe("A run whose claim is already on the spokes, as the reporter tr
 
 var _ = Describe("A run whose Pipeline alone is on the spokes", spec.For(bug), func() {
 	It("shows the second failure: its pods cannot be scheduled without the claim", spec.Reproduce, func(ctx SpecContext) {
-		t := newTeam(ctx, withoutFix)
+		t := newScenario(ctx, withoutFix)
 		_, result := submitWithOnSpokes(ctx, t, "pipeline")
 		Expect(result.Reason).To(Equal(outcome.Stuck), "the run ended with %s", result.Detail())
 
-		winner, _ := t.spokes(result)
+		winner, _ := t.Executor(result)
 		Eventually(ctx, func(ctx context.Context) ([]corev1.Pod, error) {
 			return outcome.PodsOf(ctx, winner.Client, client.ObjectKey{Namespace: t.Name, Name: "buildah-run"})
 		}).Should(ContainElement(HaveField("Status.Conditions", ContainElement(And(
@@ -49,41 +49,41 @@ var _ = Describe("A run whose Pipeline alone is on the spokes", spec.For(bug), f
 	})
 
 	It("succeeds, and leaves the spoke's Pipeline as it was", spec.Fix, func(ctx SpecContext) {
-		t := newTeam(ctx, spec.FixesOn())
+		t := newScenario(ctx, spec.FixesOn())
 		before, result := submitWithOnSpokes(ctx, t, "pipeline")
 		expectSuccess(result)
 
-		winner, _ := t.spokes(result)
-		pipeline := spec.Get(ctx, winner, &tektonv1.Pipeline{ObjectMeta: t.named("buildah-pipeline")})
+		winner, _ := t.Executor(result)
+		pipeline := spec.Get(ctx, winner, &tektonv1.Pipeline{ObjectMeta: t.Named("buildah-pipeline")})
 		Expect(pipeline.ResourceVersion).To(Equal(before[winner].GetResourceVersion()))
 	})
 })
 
 var _ = Describe("A run of a Pipeline on the hub, with no claim at all,", spec.For(bug), func() {
-	submit := func(ctx context.Context, t *team) outcome.Outcome {
+	submit := func(ctx context.Context, t scenario) outcome.Outcome {
 		t.installSharedTasks(ctx)
-		_, result := t.submit(ctx, t.Hub, "pipeline", "run-without-claim")
+		_, result := t.Submit(ctx, t.Hub, "pipeline", "run-without-claim")
 		return result
 	}
 
 	It("fails with CouldntGetPipeline", spec.Reproduce, func(ctx SpecContext) {
-		t := newTeam(ctx, withoutFix)
+		t := newScenario(ctx, withoutFix)
 		expectTicketsMessage(t, submit(ctx, t))
 	})
 
 	It("succeeds", spec.Fix, func(ctx SpecContext) {
-		expectSuccess(submit(ctx, newTeam(ctx, spec.FixesOn())))
+		expectSuccess(submit(ctx, newScenario(ctx, spec.FixesOn())))
 	})
 })
 
 // submitWithOnSpokes runs the ticket's scenario with one of its fixtures already on both spokes, and returns those objects.
-func submitWithOnSpokes(ctx context.Context, t *team, fixture string) (map[*spec.Cluster]client.Object, outcome.Outcome) {
+func submitWithOnSpokes(ctx context.Context, t scenario, fixture string) (map[*spec.Cluster]client.Object, outcome.Outcome) {
 	GinkgoHelper()
 	t.installSharedTasks(ctx)
 	before := map[*spec.Cluster]client.Object{}
 	for _, spoke := range t.Spokes {
-		before[spoke] = t.create(ctx, spoke, fixture)[0]
+		before[spoke] = t.Create(ctx, spoke, fixture)[0]
 	}
-	_, result := t.submit(ctx, t.Hub, "pipeline", "claim", "run")
+	_, result := t.Submit(ctx, t.Hub, "pipeline", "claim", "run")
 	return before, result
 }

@@ -17,7 +17,7 @@ import (
 // findings is what "spokeproof diagnose" says of the site, live and from a dump alike.
 func (s *site) findings(ctx context.Context) ([]report.Finding, error) {
 	return diagnosed.Scope{
-		Bug: catalog.StaleProvisionStatus(), Hub: s.Hub.Cluster, Namespaces: []string{s.instance.Namespace},
+		Bugs: []catalog.Bug{catalog.StaleProvisionStatus()}, Hub: s.Hub.Cluster, Namespaces: []string{s.instance.Namespace},
 		Kinds: []schema.GroupVersionKind{siteconfig.GroupVersion.WithKind("ClusterInstance"), hive.GroupVersion.WithKind("ClusterDeployment")},
 	}.Findings(ctx)
 }

@@ -3,7 +3,6 @@ package staleprovisionstatus
 import (
 	"context"
 	"errors"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -35,8 +34,8 @@ func deployedHealer(mgr manager.Manager, operator *standin.Options) error {
 	if !controllerpod.Wanted() {
 		return healer(mgr, operator)
 	}
-	settings := controller.DefaultSettings()
-	settings.PipelineDeps, settings.Namespaces, settings.HealerGracePeriod = false, operator.Namespaces, time.Millisecond
+	settings := controller.DefaultSettings(controller.Healer)
+	settings.Namespaces, settings.HealerGracePeriod = operator.Namespaces, 0
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		return controllerpod.Run(ctx, suite.Current().Fleet, operator.Namespaces[0]+"-fix", settings)
 	}))

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/supply"
 )
 
@@ -163,7 +162,7 @@ func TestACopyThatIsCollectedMeanwhileIsMadeAgain(t *testing.T) {
 			s.expectGone(s.spoke, "ConfigMap settings")
 			return c.Patch(ctx, o, p, opts...)
 		},
-	}), apiclient.FieldManager)
+	}), supply.FieldManager)
 	s.Expect(second.tryPrepare()).Error().To(MatchError(supply.ErrRaced))
 	second.expectReady()
 	s.Expect(s.owners("ConfigMap settings")).To(ConsistOf("second"))
@@ -181,7 +180,7 @@ func TestAnOldCopyThatIsSharedMeanwhileIsNotDeleted(t *testing.T) {
 			started.complete()
 			return c.Delete(ctx, o, opts...)
 		},
-	}), apiclient.FieldManager)
+	}), supply.FieldManager)
 	s.Expect(first.tryPrepare()).Error().To(MatchError(supply.ErrRaced))
 	s.Expect(field(s.get(s.spoke, "ConfigMap settings"), "data", "v")).To(Equal("old"))
 }

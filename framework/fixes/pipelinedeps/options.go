@@ -10,7 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/rest"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/reporter"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	// DefaultDeadline is how long a run may be blocked on every spoke before it fails.
 	DefaultDeadline = 10 * time.Minute
 	// DefaultKueueNamespace is where Kueue keeps its kubeconfig Secrets.
-	DefaultKueueNamespace = "kueue-system"
+	DefaultKueueNamespace = apiclient.KueueNamespace
 	// DefaultProbeInterval is how often a spoke and its credentials are checked.
 	DefaultProbeInterval = 10 * time.Second
 )
@@ -27,11 +28,11 @@ const (
 // Reasons of the Succeeded condition of a run on the hub. Each is also the reason of an event.
 const (
 	// ReasonWaiting (Unknown): a spoke cannot take the run now, and no deadline is running.
-	ReasonWaiting = hubrun.ReasonWaiting
+	ReasonWaiting = reporter.ReasonWaiting
 	// ReasonBlocked (Unknown): no spoke can take the run, and the deadline is running.
-	ReasonBlocked = hubrun.ReasonBlocked
+	ReasonBlocked = reporter.ReasonBlocked
 	// ReasonFailed (False): no spoke could take the run before the deadline.
-	ReasonFailed = hubrun.ReasonFailed
+	ReasonFailed = reporter.ReasonFailed
 )
 
 // Options configure [Run]. The zero value serves every namespace under the strictest policy.

@@ -2,20 +2,20 @@ package pipelinedeps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/hubrun"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/check"
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/metrics"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/reporter"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/spokes"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/supply"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
 )
 
@@ -27,9 +27,6 @@ import (
 // so it can be stopped and started at any point. Several may run at once if each has its own
 // ControllerName and Namespaces; replicas of one need leader election.
 func Run(ctx context.Context, hub *rest.Config, opts Options) error {
-	if hub == nil {
-		return errors.New("pipelinedeps: no configuration for the hub")
-	}
 	if err := opts.Validate(); err != nil {
 		return fmt.Errorf("pipelinedeps: %w", err)
 	}
@@ -42,14 +39,11 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 }
 
 func run(ctx context.Context, config *rest.Config, opts Options) error {
-	hub, err := apiclient.Connect(config, opts.Namespaces)
+	hub, err := apiclient.ConnectHub(ctx, config, supply.FieldManager, opts.Namespaces, &kueue.WorkloadList{})
 	if err != nil {
-		return fmt.Errorf("connecting to the hub: %w", err)
-	}
-	defer hub.Close()
-	if err := canList(ctx, hub, opts.Namespaces); err != nil {
 		return err
 	}
+	defer hub.Close()
 
 	board := verdict.NewBoard()
 	meters := metrics.New(opts.ControllerName, board.Blocked)
@@ -60,40 +54,24 @@ func run(ctx context.Context, config *rest.Config, opts Options) error {
 		defer opts.Metrics.Unregister(meters)
 	}
 
-	events := hubrun.NewEvents(hub, opts.ControllerName)
-	reporter := &hubrun.Reporter{Hub: hub, Board: board, Events: events, Metrics: meters, Deadline: opts.Deadline}
+	voice := hubrun.NewVoice(hub, opts.ControllerName)
+	teller := &reporter.Reporter{Hub: hub, Board: board, Voice: voice, Metrics: meters, Deadline: opts.Deadline}
 	tracker := &spokes.Tracker{Hub: hub, Config: opts.SpokeConfig, Interval: opts.ProbeInterval, Board: board, Metrics: meters}
 	if tracker.Config == nil {
-		tracker.Config = spokes.FromSecret(hub, opts.KueueNamespace)
+		tracker.Config = apiclient.FromSecret(hub, opts.KueueNamespace)
 	}
 	tracker.Serve = func(ctx context.Context, name string, spoke *apiclient.Cluster) error {
 		server := &check.Server{
 			ControllerName: opts.ControllerName, Namespaces: opts.Namespaces, Policy: opts.Policy.on(name),
 			Hub: hub, Spoke: spoke, SpokeName: name, Peer: tracker.Connected,
-			Board: board, Events: events, Metrics: meters,
+			Board: board, Voice: voice, Metrics: meters,
 		}
 		return server.Run(ctx)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return hub.Cache.Start(ctx) })
-	group.Go(func() error { return reporter.Run(ctx) })
+	group.Go(func() error { return teller.Run(ctx) })
 	group.Go(func() error { return tracker.Run(ctx) })
 	return group.Wait()
-}
-
-// canList turns a missing CRD or permission into an error. A watch would only retry for ever.
-func canList(ctx context.Context, hub client.Reader, namespaces []string) error {
-	if err := hub.List(ctx, &kueue.MultiKueueClusterList{}, client.Limit(1)); err != nil {
-		return fmt.Errorf("listing the hub's MultiKueueClusters (%s): %w", kueue.GroupVersion, err)
-	}
-	if len(namespaces) == 0 {
-		namespaces = []string{""}
-	}
-	for _, namespace := range namespaces {
-		if err := hub.List(ctx, &kueue.WorkloadList{}, client.InNamespace(namespace), client.Limit(1)); err != nil {
-			return fmt.Errorf("listing the hub's Workloads: %w", err)
-		}
-	}
-	return nil
 }

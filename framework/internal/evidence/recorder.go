@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"sync"
 	"time"
@@ -25,6 +26,8 @@ type Change struct {
 	Cluster string                     `json:"cluster"`
 	Type    watch.EventType            `json:"type"`
 	Object  *unstructured.Unstructured `json:"object"`
+	// Writers are the field managers of the object, apart from those of its status.
+	Writers []string `json:"writers,omitempty"`
 }
 
 // builtIn are the built-in resources whose changes are recorded. Secrets are never among them.
@@ -81,12 +84,22 @@ func (r *Recorder) record(cluster string, event watch.EventType, received any) {
 	if !ok {
 		return
 	}
-	object = object.DeepCopy()
+	var writers []string
+	for _, entry := range object.GetManagedFields() {
+		if entry.Subresource == "" {
+			writers = append(writers, entry.Manager)
+		}
+	}
+	// The informer's object is only read, so a copy of the two maps that change is enough.
+	object = &unstructured.Unstructured{Object: maps.Clone(object.Object)}
+	if metadata, ok := object.Object["metadata"].(map[string]any); ok {
+		object.Object["metadata"] = maps.Clone(metadata)
+	}
 	object.SetManagedFields(nil)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := json.NewEncoder(r.file).Encode(Change{Time: time.Now().UTC(), Cluster: cluster, Type: event, Object: object}); err != nil {
+	if err := json.NewEncoder(r.file).Encode(Change{Time: time.Now().UTC(), Cluster: cluster, Type: event, Object: object, Writers: writers}); err != nil {
 		r.failed(fmt.Errorf("recording the timeline: %w", err))
 	}
 }

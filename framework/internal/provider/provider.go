@@ -41,6 +41,11 @@ type Cluster interface {
 	Start(ctx context.Context, upstream install.Upstream) error
 	// AddControllers adds what the provider runs inside the supervisor.
 	AddControllers(mgr manager.Manager) error
+
+	// SetLink lets the hub's components reach this spoke, or breaks their connections and refuses new ones.
+	SetLink(ctx context.Context, hub Cluster, up bool) error
+	// RestartAPIServer kills the API server, and returns when another is ready at its address.
+	RestartAPIServer(ctx context.Context) error
 }
 
 // Plan is all that is decided about a fleet before it starts. It is stored in fleet.json.

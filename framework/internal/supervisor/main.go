@@ -83,6 +83,7 @@ func (s *supervisor) run() (err error) {
 		s.send(message{Failure: context.Cause(launch).Error()})
 	} else {
 		close(ready)
+		go s.serveRequests(life, clusters)
 		s.send(message{Ready: true})
 	}
 

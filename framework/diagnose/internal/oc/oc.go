@@ -46,3 +46,16 @@ func CollectLists(c *snapshot.Cluster, file string, kinds ...*snapshot.Kind) str
 	}
 	return strings.Join(commands, "; ")
 }
+
+// OnSpoke is Command for a spoke. Without a context, as for a dump, it would reach the hub.
+func OnSpoke(spoke *snapshot.Cluster, namespace string, words ...string) string {
+	if len(spoke.Flags) > 0 {
+		return Command(spoke, namespace, words...)
+	}
+	return Command(spoke, namespace, words...) + ` --context="${SPOKE_CONTEXT:?set it to the context of the spoke}"`
+}
+
+// Copy returns a pipeline that gives a hub's object, through a jq filter, to a verb on a spoke.
+func Copy(hub, spoke *snapshot.Cluster, kind *snapshot.Kind, namespace, name, filter, verb string) string {
+	return Command(hub, namespace, "get", Object(kind, name), "-o", "json") + " | " + quote.Command("jq", filter) + " | " + OnSpoke(spoke, "", verb, "-f", "-")
+}

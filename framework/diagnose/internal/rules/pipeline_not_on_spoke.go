@@ -7,7 +7,6 @@ import (
 
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 	"knative.dev/pkg/apis"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
@@ -16,10 +15,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/diagnose/internal/snapshot"
 	"github.com/spokeproof/spokeproof/framework/diagnose/report"
 	"github.com/spokeproof/spokeproof/framework/internal/closure"
-	"github.com/spokeproof/spokeproof/internal/quote"
 )
-
-const multiKueue = "kueue.x-k8s.io/multikueue"
 
 var notFound = regexp.MustCompile(`\.tekton\.dev "([a-z0-9.-]+)" not found`)
 
@@ -43,18 +39,13 @@ func collectHub(hub *snapshot.Cluster) string {
 }
 
 func checkRuns(f *Fleet, r *Result, hub *snapshot.Cluster) {
-	runs := snapshot.List[tekton.PipelineRun](hub, deps.PipelineRuns, "")
-	r.saw(hub, runs.Sight, runs.Why, oc.Collect(hub, "pipelineruns", deps.PipelineRuns, deps.Pipelines, deps.Tasks))
-	for _, run := range runs.Items {
-		if ptr.Deref(run.Spec.ManagedBy, "") != multiKueue {
-			continue
-		}
+	for _, run := range managedRuns(r, hub, deps.Pipelines, deps.Tasks) {
 		switch outcome := run.Status.GetCondition(apis.ConditionSucceeded); {
 		case outcome.IsFalse() && outcome.Reason == tekton.PipelineRunReasonCouldntGetPipeline.String():
 			checkFailedRun(f, r, hub, run, closure.Pipeline)
 		case outcome.IsFalse() && outcome.Reason == tekton.PipelineRunReasonCouldntGetTask.String():
 			checkFailedRun(f, r, hub, run, closure.Task)
-		case !run.IsDone() && !run.HasStarted() && run.DeletionTimestamp == nil:
+		case queued(run):
 			checkQueuedRun(f, r, hub, run)
 		}
 	}
@@ -146,10 +137,5 @@ func copyCommand(hub, spoke *snapshot.Cluster, ref closure.Ref, verb string) str
 	case closure.ServiceAccount:
 		filter = `del(.secrets, .imagePullSecrets) | .metadata |= {name, namespace, labels}`
 	}
-	target := oc.Command(spoke, "", verb, "-f", "-")
-	if len(spoke.Flags) == 0 {
-		// Without a context, the copy would go back to the hub.
-		target += ` --context="${SPOKE_CONTEXT:?set it to the context of the spoke}"`
-	}
-	return oc.Command(hub, ref.Namespace, "get", oc.Object(deps.KindOf(ref), ref.Name), "-o", "json") + " | " + quote.Command("jq", filter) + " | " + target
+	return oc.Copy(hub, spoke, deps.KindOf(ref), ref.Namespace, ref.Name, filter, verb)
 }

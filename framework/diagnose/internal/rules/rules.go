@@ -14,6 +14,10 @@ func All() []Rule {
 		pipelineNotOnSpoke(),
 		cloudResourcesLeak(),
 		staleProvisionStatus(),
+		cancelNotPropagated(),
+		longRunName(),
+		spokeNotPrepared(),
+		runNameCollision(),
 	}
 }
 

@@ -47,6 +47,9 @@ type cluster struct {
 	bootRestarts map[string]int32
 	// creating is closed when kind's Create, which takes no context, has returned. It is nil if that was never called.
 	creating chan struct{}
+	linkCut  bool
+	// killed holds the ids of the containers that a fault has stopped.
+	killed sync.Map
 }
 
 func (c *cluster) node() string { return c.kindName + "-control-plane" }

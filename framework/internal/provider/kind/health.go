@@ -78,7 +78,7 @@ func (c *cluster) checkPod(ctx context.Context, pod *corev1.Pod) {
 		if ended == nil && (container.RestartCount > c.bootRestarts[pod.Name] || container.State.Waiting != nil) {
 			ended = container.LastTerminationState.Terminated
 		}
-		if ended != nil {
+		if ended != nil && !c.wasKilled(ended) {
 			c.Died(fmt.Errorf("%s on %s died (exit status %d, %s); its log ends:\n%s", pod.Name, c.Name, ended.ExitCode, ended.Reason, c.lastLog(ctx, pod, container)))
 		}
 	}

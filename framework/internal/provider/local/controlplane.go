@@ -16,8 +16,11 @@ func (c *cluster) Create(ctx context.Context, _ ...string) (kubeconfig string, e
 	if c.pki, err = newPKI(c.path("pki")); err != nil {
 		return "", fmt.Errorf("making credentials: %w", err)
 	}
-	var etcd, etcdPeer, api port
-	if err := c.ports.reserve(ctx, &etcd, &etcdPeer, &api); err != nil {
+	var etcd, etcdPeer, api, relayed port
+	if err := c.ports.reserve(ctx, &etcd, &etcdPeer, &api, &relayed); err != nil {
+		return "", err
+	}
+	if c.relay, err = newRelay(ctx, relayed, api); err != nil {
 		return "", err
 	}
 	if err := c.startEtcd(ctx, etcd, etcdPeer); err != nil {

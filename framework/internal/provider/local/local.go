@@ -18,6 +18,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/internal/components"
 	"github.com/spokeproof/spokeproof/framework/internal/install"
+	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/framework/internal/provider"
 	"github.com/spokeproof/spokeproof/framework/internal/simulate"
 	"github.com/spokeproof/spokeproof/internal/process"
@@ -57,9 +58,26 @@ type cluster struct {
 	daemons *process.Group
 	ports   ports
 	pki     *pki
+	relay   *relay
 }
 
-func (c *cluster) PeerConfig() *rest.Config { return c.Config }
+func (c *cluster) PeerConfig() *rest.Config {
+	config := rest.CopyConfig(c.Config)
+	config.Host = "https://" + c.relay.listener.Addr().String()
+	return config
+}
+
+func (c *cluster) SetLink(_ context.Context, _ provider.Cluster, up bool) error {
+	c.relay.set(up)
+	return nil
+}
+
+func (c *cluster) RestartAPIServer(ctx context.Context) error {
+	if err := c.daemons.Restart(components.APIServer.Name + " on " + c.Name); err != nil {
+		return err
+	}
+	return kube.WaitReady(ctx, c.Config)
+}
 
 func (c *cluster) Start(ctx context.Context, upstream install.Upstream) error {
 	// The controller manager starts after the CRDs, or its garbage collector would ignore them for 30 s.
@@ -97,6 +115,9 @@ func (c *cluster) ExportLogs(_ context.Context, dest string) error {
 
 func (c *cluster) Destroy(context.Context) error {
 	c.daemons.Stop()
+	if c.relay != nil {
+		c.relay.close()
+	}
 	c.ports.release()
 	return nil
 }

@@ -16,8 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/reporter"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/supply"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
 	"github.com/spokeproof/spokeproof/framework/internal/closure"
@@ -31,7 +32,15 @@ var soon = reconcile.Result{RequeueAfter: 50 * time.Millisecond}
 // prepare gets the spoke ready for a run that it may win, and answers the check.
 func (s *Server) prepare(ctx context.Context, run *tekton.PipelineRun, clone, original *kueue.Workload) (reconcile.Result, error) {
 	key := client.ObjectKeyFromObject(clone)
-	outcome, err := s.supplier.Prepare(ctx, run, clone, s.elsewhere(original))
+	var (
+		outcome supply.Outcome
+		err     error
+	)
+	if reason := s.collision(ctx, run, clone); reason != "" {
+		outcome.Blocked = []string{reason}
+	} else {
+		outcome, err = s.supplier.Prepare(ctx, run, clone, s.elsewhere(original))
+	}
 	if errors.Is(err, supply.ErrRaced) {
 		return soon, nil
 	}
@@ -47,7 +56,9 @@ func (s *Server) prepare(ctx context.Context, run *tekton.PipelineRun, clone, or
 		if err := s.answer(ctx, clone, pending, message); err != nil {
 			return reconcile.Result{}, err
 		}
-		return recheck(age), nil
+		// Watching would mean caching every ConfigMap and Secret in the fleet, while the runs that
+		// poll are no more than the spoke's quota.
+		return apiclient.Poll(age), nil
 	}
 
 	s.Board.Gate.Lock()
@@ -78,23 +89,17 @@ func (s *Server) complete(ctx context.Context, run *tekton.PipelineRun, clone *k
 		return reconcile.Result{}, err
 	}
 	for _, reason := range outcome.Blocked {
-		s.Events.Record(ctx, run, corev1.EventTypeWarning, hubrun.ReasonBlocked, s.SpokeName+": "+reason)
+		s.Voice.Record(ctx, run, corev1.EventTypeWarning, reporter.ReasonBlocked, s.SpokeName+": "+reason)
 	}
 	// The check is still Pending only if it was added to the queue after the run was admitted.
 	if err := s.answer(ctx, clone, ready, "The run has already started"); err != nil {
 		return reconcile.Result{}, err
 	}
 	if outcome.Lacking || len(outcome.Blocked)+len(outcome.Waiting) > 0 {
-		return recheck(time.Since(meta.FindStatusCondition(clone.Status.Conditions, kueue.WorkloadQuotaReserved).LastTransitionTime.Time)), nil
+		return apiclient.Poll(time.Since(meta.FindStatusCondition(clone.Status.Conditions, kueue.WorkloadQuotaReserved).LastTransitionTime.Time)), nil
 	}
 	s.supplied.Store(client.ObjectKeyFromObject(clone), clone.UID)
 	return reconcile.Result{}, nil
-}
-
-// recheck polls, more slowly as time passes. Watching instead would mean caching every ConfigMap
-// and Secret in the fleet, while the runs that poll are no more than the spoke's quota.
-func recheck(age time.Duration) reconcile.Result {
-	return reconcile.Result{RequeueAfter: min(max(age/4, 500*time.Millisecond), 15*time.Second)}
 }
 
 // elsewhere returns a search of the run's other nominated spokes. One that is known to be unreachable
@@ -130,7 +135,7 @@ func (s *Server) elsewhere(original *kueue.Workload) supply.Search {
 
 func (s *Server) tell(ctx context.Context, run *tekton.PipelineRun, notices []supply.Notice) {
 	for _, notice := range notices {
-		s.Events.Record(ctx, run, corev1.EventTypeWarning, notice.Reason, notice.Message)
+		s.Voice.Record(ctx, run, corev1.EventTypeWarning, notice.Reason, notice.Message)
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/hubrun"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/metrics"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/supply"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
@@ -33,7 +33,7 @@ type Server struct {
 	// Peer returns a client for another spoke, as spokes.Tracker.Connected does.
 	Peer    func(name string) (spoke client.Reader, known bool)
 	Board   *verdict.Board
-	Events  *hubrun.Events
+	Voice   *hubrun.Voice
 	Metrics *metrics.Metrics
 
 	supplier *supply.Supplier

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/hubrun"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
 )
 

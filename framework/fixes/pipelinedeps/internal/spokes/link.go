@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -15,7 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/supply"
 )
 
 const (
@@ -71,7 +71,7 @@ func (l *link) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	spoke, err := apiclient.Connect(config, nil)
+	spoke, err := apiclient.Connect(config, supply.FieldManager, nil)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (l *link) connect(ctx context.Context) error {
 	group.Go(func() error {
 		for l.pause(ctx, l.Interval) {
 			switch latest, err := l.config(ctx); {
-			case err == nil && !sameAccess(config, latest):
+			case err == nil && !apiclient.SameAccess(config, latest):
 				return errRotated
 			case apierrors.IsNotFound(err), errors.Is(err, fs.ErrNotExist):
 				return err
@@ -153,12 +153,4 @@ func probe(ctx context.Context, spoke client.Reader) error {
 		return err
 	}
 	return spoke.List(ctx, &kueue.WorkloadList{}, client.Limit(1))
-}
-
-// sameAccess compares the parts of two configurations that are data. The rest are functions.
-func sameAccess(a, b *rest.Config) bool {
-	return a.Host == b.Host && a.BearerToken == b.BearerToken && a.BearerTokenFile == b.BearerTokenFile &&
-		a.Username == b.Username && a.Password == b.Password &&
-		reflect.DeepEqual(a.TLSClientConfig, b.TLSClientConfig) && reflect.DeepEqual(a.Impersonate, b.Impersonate) &&
-		reflect.DeepEqual(a.ExecProvider, b.ExecProvider) && reflect.DeepEqual(a.AuthProvider, b.AuthProvider)
 }

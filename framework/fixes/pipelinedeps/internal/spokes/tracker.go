@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/metrics"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
 )

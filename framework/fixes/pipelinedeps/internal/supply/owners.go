@@ -13,17 +13,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/apiclient"
-	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/hubrun"
 	"github.com/spokeproof/spokeproof/framework/internal/closure"
 )
+
+// FieldManager signs every write. On a copy it is the mark of origin, so it carries a version.
+const FieldManager = "spokeproof.dev/pipelinedeps.v1"
 
 // IsCopy reports whether we made an object and it still lives only for its runs.
 // Someone who takes its owners away, or gives it another, has made it the spoke's own.
 func IsCopy(object metav1.Object) bool {
 	owners := object.GetOwnerReferences()
 	foreign := func(o metav1.OwnerReference) bool { return !isWorkload(o) && !isLease(o) }
-	signed := func(e metav1.ManagedFieldsEntry) bool { return e.Manager == apiclient.FieldManager }
+	signed := func(e metav1.ManagedFieldsEntry) bool { return e.Manager == FieldManager }
 	return len(owners) > 0 && !slices.ContainsFunc(owners, foreign) && slices.ContainsFunc(object.GetManagedFields(), signed)
 }
 

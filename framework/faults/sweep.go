@@ -1,0 +1,73 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Scenario sets a case up afresh, runs its fix through [Injector.Run] with configs from [Injector.Config], calls
+// [Injector.Wait], and describes the end state in words that do not depend on generated names.
+type Scenario func(ctx context.Context, in *Injector) (endState string, err error)
+
+// write is the nth applied write of its kind.
+type write struct {
+	request
+	nth int
+}
+
+type manner string
+
+const (
+	stoppedBefore manner = "stopped before"
+	stoppedAfter  manner = "stopped after"
+	replyLost     manner = "no reply to"
+)
+
+type point struct {
+	write
+	how manner
+}
+
+func (p point) String() string {
+	return fmt.Sprintf("%s %s %s #%d on %s", p.how, p.verb, p.resource, p.nth, p.cluster)
+}
+
+// Sweep runs a scenario once to record its fix's writes. For each, it then runs it with the fix stopped just before,
+// stopped just after, and with the write applied but its reply lost. It returns how many of these points it tried.
+// The error names each one whose end state differs from the first run's.
+func Sweep(ctx context.Context, scenario Scenario) (points int, err error) {
+	recorder := &Injector{}
+	want, err := scenario(ctx, recorder)
+	if err != nil {
+		return 0, fmt.Errorf("with no fault: %w", err)
+	}
+	recorder.mu.Lock()
+	writes := slices.Clone(recorder.writes)
+	recorder.mu.Unlock()
+	if len(writes) == 0 {
+		return 0, errors.New("the fix made no write through the Injector")
+	}
+
+	var failures error
+	for _, w := range writes {
+		for _, how := range []manner{stoppedBefore, stoppedAfter, replyLost} {
+			if ctx.Err() != nil {
+				return points, errors.Join(failures, context.Cause(ctx))
+			}
+			in := &Injector{point: &point{w, how}}
+			got, err := scenario(ctx, in)
+			if err == nil {
+				err = in.Wait(ctx)
+			}
+			if err == nil && got != want {
+				err = fmt.Errorf("the end state is %q, not %q", got, want)
+			}
+			if points++; err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", in, err))
+			}
+		}
+	}
+	return points, failures
+}

@@ -1,0 +1,61 @@
+package hubrun
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/pkg/apis"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+)
+
+// Say sets the run's condition, updates run, and records an event.
+// It never sets a start time, which Tekton's webhook refuses on a Pending run.
+func (v *Voice) Say(ctx context.Context, run *tekton.PipelineRun, status corev1.ConditionStatus, reason, message string) error {
+	now := metav1.Now()
+	condition := apis.Condition{
+		Type: apis.ConditionSucceeded, Status: status, Reason: reason, Message: Clip(message),
+		LastTransitionTime: apis.VolatileTime{Inner: now},
+	}
+	index := succeeded(run)
+	if Reason(run) == reason {
+		if run.Status.Conditions[index].Message == condition.Message {
+			return nil
+		}
+		condition.LastTransitionTime = run.Status.Conditions[index].LastTransitionTime
+	}
+	fields := map[string]any{}
+	if status == corev1.ConditionFalse {
+		// Pruners go by the completion time.
+		fields["completionTime"] = now
+	}
+	if err := v.hub.Status().Patch(ctx, run, apiclient.SetCondition(index, len(run.Status.Conditions), condition, fields)); err != nil {
+		return fmt.Errorf("setting the condition of PipelineRun %s: %w", run.Name, err)
+	}
+	v.Record(ctx, run, corev1.EventTypeWarning, reason, message)
+	return nil
+}
+
+// Retract removes the run's condition if it has one of the reasons.
+func (v *Voice) Retract(ctx context.Context, run *tekton.PipelineRun, reasons ...string) error {
+	if !slices.Contains(reasons, Reason(run)) {
+		return nil
+	}
+	return v.hub.Status().Patch(ctx, run, apiclient.Edit(apiclient.Op{Op: "remove", Path: fmt.Sprintf("/status/conditions/%d", succeeded(run))}))
+}
+
+// Reason returns that of the run's condition, or "" if it has none.
+func Reason(run *tekton.PipelineRun) string {
+	if index := succeeded(run); index >= 0 {
+		return run.Status.Conditions[index].Reason
+	}
+	return ""
+}
+
+func succeeded(run *tekton.PipelineRun) int {
+	return slices.IndexFunc(run.Status.Conditions, func(c apis.Condition) bool { return c.Type == apis.ConditionSucceeded })
+}

@@ -1,0 +1,113 @@
+// Package reporter tells a run on the hub what its spokes' checks have found, and fails it when no spoke can take it.
+package reporter
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	corev1 "k8s.io/api/core/v1"
+	"knative.dev/pkg/apis"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/apiclient"
+	"github.com/spokeproof/spokeproof/framework/fixes/internal/hubrun"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/metrics"
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps/internal/verdict"
+)
+
+// The reasons of the run's Succeeded condition, which package pipelinedeps documents.
+const (
+	ReasonWaiting = "DependenciesPending"
+	ReasonBlocked = "DependenciesBlocked"
+	ReasonFailed  = "DependenciesUnavailable"
+)
+
+// Reporter keeps the Succeeded condition of each undispatched run in step with the board.
+// The condition's transition time is the start of the deadline, which therefore survives a restart.
+type Reporter struct {
+	Hub      *apiclient.Cluster
+	Board    *verdict.Board
+	Voice    *hubrun.Voice
+	Metrics  *metrics.Metrics
+	Deadline time.Duration
+}
+
+// Run reports until ctx ends.
+func (r *Reporter) Run(ctx context.Context) error {
+	verdicts := source.Func(func(ctx context.Context, queue apiclient.Queue) error {
+		r.Board.OnChange(func(workload *client.ObjectKey) {
+			if workload != nil {
+				queue.Add(reconcile.Request{NamespacedName: *workload})
+				return
+			}
+			// An error means that the cache is not running, and it announces every Workload when it starts.
+			var all kueue.WorkloadList
+			_ = r.Hub.Cache.List(ctx, &all)
+			for _, workload := range all.Items {
+				if len(workload.Status.NominatedClusterNames) > 0 {
+					queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&workload)})
+				}
+			}
+		})
+		return nil
+	})
+	return apiclient.Control(ctx, "pipelinedeps-hub", 4, r.reconcile, verdicts, r.Hub.Changes(&kueue.Workload{}, nil))
+}
+
+func (r *Reporter) reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	var workload kueue.Workload
+	if err := r.Hub.Cache.Get(ctx, req.NamespacedName, &workload); err != nil || !hubrun.Undispatched(&workload) {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	outlook, message := verdict.Sum(r.Board.Of(req.NamespacedName, workload.Status.NominatedClusterNames))
+	if outlook == verdict.Undecided {
+		// No event marks the moment at which a Workload that has not reached a spoke is overdue.
+		return reconcile.Result{RequeueAfter: verdict.Transit / 3}, nil
+	}
+	run, err := hubrun.Get(ctx, r.Hub, &workload)
+	if err != nil || run == nil || run.HasStarted() {
+		return reconcile.Result{}, err
+	}
+
+	switch outlook {
+	case verdict.Delayed:
+		return reconcile.Result{}, r.Voice.Say(ctx, run, corev1.ConditionUnknown, ReasonWaiting, message)
+	case verdict.Stuck:
+		if err := r.Voice.Say(ctx, run, corev1.ConditionUnknown, ReasonBlocked, message); err != nil {
+			return reconcile.Result{}, err
+		}
+		// The stored time is rounded down to a second, and a run is owed its whole deadline.
+		since := run.Status.GetCondition(apis.ConditionSucceeded).LastTransitionTime.Inner.Add(time.Second)
+		if left := r.Deadline - time.Since(since); left > 0 {
+			return reconcile.Result{RequeueAfter: left}, nil
+		}
+		return reconcile.Result{}, r.fail(ctx, req.NamespacedName, run)
+	default:
+		return reconcile.Result{}, r.Voice.Retract(ctx, run, ReasonWaiting, ReasonBlocked)
+	}
+}
+
+// fail ends the run. Its integration then finishes the Workload, and MultiKueue frees the spokes.
+func (r *Reporter) fail(ctx context.Context, key client.ObjectKey, run *tekton.PipelineRun) error {
+	r.Board.Gate.Lock()
+	defer r.Board.Gate.Unlock()
+	var workload kueue.Workload
+	if err := r.Hub.Get(ctx, key, &workload); err != nil || !hubrun.Undispatched(&workload) {
+		return client.IgnoreNotFound(err)
+	}
+	outlook, message := verdict.Sum(r.Board.Of(key, workload.Status.NominatedClusterNames))
+	if outlook != verdict.Stuck {
+		return nil
+	}
+	message = fmt.Sprintf("No spoke could take the run within %s.\n%s", r.Deadline, message)
+	if err := r.Voice.Say(ctx, run, corev1.ConditionFalse, ReasonFailed, message); err != nil {
+		return err
+	}
+	r.Metrics.Failed.Inc()
+	return nil
+}

@@ -1,0 +1,71 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+)
+
+// relay stands where the network between a hub and a spoke would, so that it can be cut.
+type relay struct {
+	listener net.Listener
+	target   port
+
+	mu sync.Mutex
+	// link ends when the relay is cut, and each connection with it.
+	link context.Context
+	cut  context.CancelFunc
+}
+
+func newRelay(ctx context.Context, at, target port) (*relay, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", at.address())
+	if err != nil {
+		return nil, err
+	}
+	r := &relay{listener: listener, target: target}
+	r.link, r.cut = context.WithCancel(context.Background())
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			} else if err == nil {
+				go r.carry(near)
+			}
+		}
+	}()
+	return r, nil
+}
+
+func (r *relay) carry(near net.Conn) {
+	defer near.Close()
+	r.mu.Lock()
+	ctx, end := context.WithCancel(r.link)
+	r.mu.Unlock()
+	defer end()
+	far, err := new(net.Dialer).DialContext(ctx, "tcp", r.target.address())
+	if err != nil {
+		return
+	}
+	defer far.Close()
+	go func() { _, _ = io.Copy(far, near); end() }()
+	go func() { _, _ = io.Copy(near, far); end() }()
+	<-ctx.Done()
+}
+
+func (r *relay) set(up bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !up {
+		r.cut()
+	} else if r.link.Err() != nil {
+		r.link, r.cut = context.WithCancel(context.Background())
+	}
+}
+
+func (r *relay) close() {
+	_ = r.listener.Close()
+	r.set(false)
+}

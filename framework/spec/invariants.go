@@ -1,0 +1,40 @@
+package spec
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+
+	"github.com/spokeproof/spokeproof/framework/internal/evidence"
+	"github.com/spokeproof/spokeproof/framework/internal/invariant"
+)
+
+// quietPeriod is how long a scope must go without a change. It catches a loop of writes, not a slow timer.
+const quietPeriod = 200 * time.Millisecond
+
+// checkAtRest runs after a spec's body, while its fixes and stand-ins are still running.
+func (s *Scope) checkAtRest(ctx context.Context) {
+	s.eventually(ctx, func(changes []evidence.Change) error {
+		return errors.Join(invariant.Released(changes), invariant.Quiet(changes, time.Now().Add(-quietPeriod)))
+	})
+	changes, err := s.share.Changes()
+	gomega.Expect(errors.Join(err, invariant.Untouched(changes, s.made))).To(gomega.Succeed(), "an invariant is broken")
+}
+
+// checkRemoved runs after the spec's objects have been deleted.
+func (s *Scope) checkRemoved(ctx context.Context) error {
+	if !ginkgo.CurrentSpecReport().Failed() {
+		s.eventually(ctx, invariant.NothingLeft)
+	}
+	return nil
+}
+
+func (s *Scope) eventually(ctx context.Context, holds func([]evidence.Change) error) {
+	gomega.Eventually(ctx, func() error {
+		changes, err := s.share.Changes()
+		return errors.Join(err, holds(changes))
+	}).WithPolling(quietPeriod/4).Should(gomega.Succeed(), "an invariant is broken")
+}

@@ -1,0 +1,30 @@
+package controller
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/cancellation"
+	"github.com/spokeproof/spokeproof/internal/rbac"
+)
+
+// Cancellation names the fix for cancel-not-propagated.
+const Cancellation = "cancellation"
+
+var cancellationFix = fix{
+	name: Cancellation,
+	does: "carry a cancel from a run on the hub to its spoke",
+	run: func(ctx context.Context, mgr manager.Manager, opts Options) error {
+		return cancellation.Run(ctx, mgr.GetConfig(), cancellation.Options{
+			Namespaces: opts.Namespaces, KueueNamespace: opts.KueueNamespace, SpokeConfig: opts.SpokeConfig,
+		})
+	},
+	hubRules: func(s Settings, g rbac.Grants) {
+		g.AddToEach(s.Namespaces, rbac.Rule(tektonGroup, "pipelineruns", "list watch"), rbac.Rule(kueueGroup, "workloads", "list"))
+	},
+	spokeRules: func(s Settings, _ Spoke, g rbac.Grants) error {
+		g.AddToEach(s.Namespaces, rbac.Rule(tektonGroup, "pipelineruns", "get patch"))
+		return nil
+	},
+}

@@ -1,0 +1,137 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"github.com/spf13/pflag"
+	"path"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
+	"github.com/spokeproof/spokeproof/internal/rbac"
+)
+
+// PipelineDeps names the fix for pipeline-not-on-spoke and run-name-collision.
+const PipelineDeps = "pipelinedeps"
+
+const definitions = "pipelines tasks stepactions"
+
+var pipelineDepsFix = fix{
+	name:  PipelineDeps,
+	does:  "keep a run off a spoke until that has what the run needs, and no other run of its name",
+	flags: pipelineDepsFlags,
+	validate: func(s Settings) (err error) {
+		// The library reads these zero values as its defaults, which is not what someone who types them means.
+		if s.Deadline == 0 {
+			err = errors.New("the deadline must be more than zero")
+		}
+		if s.ControllerName == "" || s.KueueNamespace == "" {
+			err = errors.Join(err, errors.New("the controller name and Kueue's namespace must not be empty"))
+		}
+		return errors.Join(err, s.pipelineDeps().Validate())
+	},
+	run: func(ctx context.Context, mgr manager.Manager, opts Options) error {
+		deps := opts.pipelineDeps()
+		deps.Metrics, deps.SpokeConfig = opts.Metrics, opts.SpokeConfig
+		return pipelinedeps.Run(ctx, mgr.GetConfig(), deps)
+	},
+	hubRules:   pipelineDepsHubRules,
+	spokeRules: pipelineDepsSpokeRules,
+}
+
+func (s Settings) pipelineDeps() pipelinedeps.Options {
+	return pipelinedeps.Options{
+		ControllerName: s.ControllerName, Namespaces: s.Namespaces, Deadline: s.Deadline,
+		KueueNamespace: s.KueueNamespace, Policy: s.Policy,
+	}
+}
+
+func pipelineDepsFlags(f *pflag.FlagSet, s *Settings) {
+	objects := func(list *[]pipelinedeps.Objects) pflag.Value {
+		return pairs[pipelinedeps.Objects]{
+			list: list, form: "NAMESPACE/NAME",
+			join: func(namespace, name string) pipelinedeps.Objects {
+				return pipelinedeps.Objects{Namespace: namespace, Name: name}
+			},
+			split: func(o pipelinedeps.Objects) (string, string) { return o.Namespace, o.Name },
+		}
+	}
+	secrets := pairs[pipelinedeps.SecretGrant]{
+		list: &s.Policy.Secrets, form: "NAMESPACE/SPOKE",
+		join: func(namespace, spoke string) pipelinedeps.SecretGrant {
+			return pipelinedeps.SecretGrant{Namespace: namespace, Spoke: spoke}
+		},
+		split: func(g pipelinedeps.SecretGrant) (string, string) { return g.Namespace, g.Spoke },
+	}
+	f.StringVar(&s.ControllerName, "controller-name", s.ControllerName, "serve the spokes' AdmissionChecks with this controller `NAME`")
+	f.DurationVar(&s.Deadline, "deadline", s.Deadline, "fail a run that has been blocked on every spoke for this long")
+	f.Var(secrets, "allow-secrets", "let a namespace's labelled Secrets go to a spoke; SPOKE may be a pattern; repeatable")
+	f.Var(objects(&s.Policy.ServiceAccounts), "copy-service-account", "copy this ServiceAccount to a spoke that lacks it; NAME may be a pattern; repeatable")
+	f.Var(objects(&s.Policy.SharedDefinitions), "copy-definition", "copy this Pipeline, Task or StepAction for runs in other namespaces; NAME may be a pattern; repeatable")
+	f.StringSliceVar(&s.Policy.PerClusterConfigMaps, "per-cluster-configmap", s.Policy.PerClusterConfigMaps, "never copy or compare the ConfigMaps that match `PATTERN`; repeatable")
+	f.BoolVar(&s.Policy.RequireExistingClaims, "require-existing-claims", s.Policy.RequireExistingClaims, "block a run on a spoke that lacks its claim, and create none")
+}
+
+func pipelineDepsHubRules(s Settings, g rbac.Grants) {
+	if !s.Policy.RequireExistingClaims {
+		g.Add(rbac.ClusterWide, rbac.Rule("storage.k8s.io", "storageclasses", "list"))
+	}
+	g.AddToEach(s.Namespaces,
+		rbac.Rule(kueueGroup, "workloads", "get list watch"),
+		rbac.Rule(tektonGroup, "pipelineruns "+definitions, "get"),
+		rbac.Rule("", "configmaps persistentvolumeclaims serviceaccounts", "get"))
+	if len(s.Namespaces) > 0 {
+		for _, shared := range s.Policy.SharedDefinitions {
+			g.Add(shared.Namespace, rbac.Rule(tektonGroup, definitions, "get"))
+		}
+	}
+	for _, grant := range s.Policy.Secrets {
+		g.Add(grant.Namespace, rbac.Rule("", "secrets", "get"))
+	}
+}
+
+func pipelineDepsSpokeRules(s Settings, spoke Spoke, g rbac.Grants) error {
+	// A copy is shared with patch, and replaced with delete and create.
+	const copying = "create patch delete"
+	// A ClusterQueue serves every namespace and each of its Workloads needs an answer, and the cluster
+	// resolver can name a definition in any namespace. So these cannot be narrowed.
+	g.Add(rbac.ClusterWide,
+		rbac.Rule(kueueGroup, "admissionchecks", "list watch"),
+		rbac.Rule(kueueGroup, "workloads", "get list watch"),
+		rbac.Rule(kueueGroup, "admissionchecks/status workloads/status", "patch"),
+		rbac.Rule(tektonGroup, definitions, "get"))
+	g.AddToEach(s.Namespaces,
+		rbac.Rule(tektonGroup, definitions, copying),
+		rbac.Rule(tektonGroup, "pipelineruns", "get"),
+		rbac.Rule("", "configmaps", "get "+copying),
+		rbac.Rule("", "persistentvolumeclaims serviceaccounts", "get"))
+	if !s.Policy.RequireExistingClaims {
+		g.Add(rbac.ClusterWide, rbac.Rule("storage.k8s.io", "storageclasses", "list"))
+		g.AddToEach(s.Namespaces, rbac.Rule("", "persistentvolumeclaims", "create"))
+	}
+	for _, accounts := range s.Policy.ServiceAccounts {
+		g.Add(accounts.Namespace, rbac.Rule("", "serviceaccounts", copying))
+	}
+	for _, shared := range s.Policy.SharedDefinitions {
+		g.Add(shared.Namespace, rbac.Rule(coordinationv1.GroupName, "leases", "get list create delete"))
+		if len(s.Namespaces) > 0 {
+			g.Add(shared.Namespace, rbac.Rule(tektonGroup, definitions, copying))
+		}
+	}
+	for _, namespace := range spoke.CheckSecrets {
+		g.Add(namespace, rbac.Rule("", "secrets", "get"))
+	}
+	for _, grant := range s.Policy.Secrets {
+		if grant.Spoke != "*" && spoke.Name == "" {
+			return errors.New("the right to write Secrets differs from spoke to spoke: say with --spoke which one this is")
+		}
+		// A spoke that may not have a Secret must still be seen to lack it, or it could win the run.
+		g.Add(grant.Namespace, rbac.Rule("", "secrets", "get"))
+		if allowed, _ := path.Match(grant.Spoke, spoke.Name); allowed {
+			g.Add(grant.Namespace, rbac.Rule("", "secrets", copying))
+		}
+	}
+	return nil
+}

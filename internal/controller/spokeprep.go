@@ -1,0 +1,44 @@
+package controller
+
+import (
+	"context"
+	"github.com/spf13/pflag"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/spokeprep"
+	"github.com/spokeproof/spokeproof/internal/rbac"
+)
+
+// SpokePrep names the fix for spoke-not-prepared.
+const SpokePrep = "spokeprep"
+
+var spokePrepFix = fix{
+	name: SpokePrep,
+	does: "tell a run that its spokes lack its namespace or LocalQueue",
+	flags: func(f *pflag.FlagSet, s *Settings) {
+		f.StringSliceVar(&s.PrepareNamespaces, "prepare-namespace", s.PrepareNamespaces, "create a namespace that matches `PATTERN`, and its LocalQueues, on a spoke that lacks them; repeatable")
+	},
+	validate: func(s Settings) error { return spokeprep.Options{Create: s.PrepareNamespaces}.Validate() },
+	run: func(ctx context.Context, mgr manager.Manager, opts Options) error {
+		return spokeprep.Run(ctx, mgr.GetConfig(), spokeprep.Options{
+			Namespaces: opts.Namespaces, KueueNamespace: opts.KueueNamespace, SpokeConfig: opts.SpokeConfig, Create: opts.PrepareNamespaces,
+		})
+	},
+	hubRules: func(s Settings, g rbac.Grants) {
+		g.AddToEach(s.Namespaces, rbac.Rule(kueueGroup, "workloads", "list watch"), rbac.Rule(tektonGroup, "pipelineruns", "get"))
+		if len(s.PrepareNamespaces) > 0 {
+			g.Add(rbac.ClusterWide, rbac.Rule("", "namespaces", "get", s.Namespaces...))
+		}
+	},
+	spokeRules: func(s Settings, _ Spoke, g rbac.Grants) error {
+		// A Role cannot be put in a namespace that does not exist yet.
+		g.Add(rbac.ClusterWide, rbac.Rule("", "namespaces", "get", s.Namespaces...), rbac.Rule(kueueGroup, "localqueues", "get"))
+		if len(s.PrepareNamespaces) > 0 {
+			g.Add(rbac.ClusterWide,
+				rbac.Rule("", "namespaces", "create"), rbac.Rule("", "serviceaccounts", "get", "default"),
+				rbac.Rule(kueueGroup, "clusterqueues", "get"), rbac.Rule(kueueGroup, "localqueues", "create"))
+		}
+		return nil
+	},
+}

@@ -1,0 +1,91 @@
+// Package longrunname holds the specs of long-run-name: a run whose Workload's name overflows a label never reaches a spoke.
+package longrunname
+
+import (
+	"context"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/framework/catalog"
+	"github.com/spokeproof/spokeproof/framework/faults"
+	"github.com/spokeproof/spokeproof/framework/fixes/runname"
+	"github.com/spokeproof/spokeproof/framework/spec"
+	"github.com/spokeproof/spokeproof/internal/outcome"
+	"github.com/spokeproof/spokeproof/internal/suite"
+	"github.com/spokeproof/spokeproof/suites/internal/team"
+)
+
+var (
+	bug     = catalog.LongRunName()
+	longest = strings.Repeat("n", 45)
+	tooLong = longest + "n"
+)
+
+const fact = "that name has 64 characters"
+
+var _ = Describe("A run with a name of 46 characters", spec.For(bug), func() {
+	It("waits in silence, and holds a spoke's quota", spec.Reproduce, spec.Headline, func(ctx SpecContext) {
+		t := newTeam(ctx, false, nil)
+		run := t.Greet(ctx, t.Hub, tooLong)
+		t.ExpectStall(ctx, run, outcome.Dispatch.Committed, fact)
+		for _, spoke := range t.Spokes {
+			Expect(spoke.Object(run)(ctx)).To(spec.BeGone())
+		}
+	})
+
+	refused := func(ctx SpecContext, in *faults.Injector) string {
+		t := newTeam(ctx, spec.FixesOn(), in)
+		if !spec.FixesOn() {
+			t.FailIfStalled(ctx, t.Greet(ctx, t.Hub, tooLong), outcome.Dispatch.Committed, fact)
+		}
+		err := t.Hub.Client.Create(ctx, t.Greeting(tooLong))
+		Expect(err).To(MatchError(And(ContainSubstring("at most 45 characters"), ContainSubstring("ShortWorkloadNames"))))
+
+		By("counting the characters that the server adds to a generateName")
+		generated := t.Greeting("")
+		generated.GenerateName = longest[:41]
+		Expect(t.Hub.Client.Create(ctx, generated)).To(MatchError(apierrors.IsInvalid, "IsInvalid"))
+
+		Expect(t.StallFindings(ctx)).To(BeEmpty())
+		Expect(in.Wait(ctx)).To(Succeed())
+		return strings.ReplaceAll(err.Error(), t.Name, "SCOPE")
+	}
+	It("is refused, with the reason", spec.Fix, spec.Headline, func(ctx SpecContext) { refused(ctx, nil) })
+	spec.UnderFaults(refused)
+})
+
+var _ = Describe("A run with a name of 45 characters", spec.For(bug), func() {
+	spec.WithAndWithoutFix("succeeds on a spoke", func(ctx SpecContext, fix bool) {
+		t := newTeam(ctx, fix, nil)
+		t.ExpectSuccess(ctx, t.Greet(ctx, t.Hub, longest))
+		Expect(t.StallFindings(ctx)).To(BeEmpty())
+	})
+})
+
+// newTeam installs the policy for the team's namespace, if asked, and waits until the hub enforces it.
+func newTeam(ctx context.Context, fix bool, in *faults.Injector) *team.Team {
+	GinkgoHelper()
+	t := team.New(ctx, team.Options{Bug: bug})
+	if !fix {
+		return t
+	}
+	options := runname.Options{Name: t.Name, Namespaces: []string{t.Name}}
+	for _, object := range runname.Objects(options) {
+		suite.DeferRemoval(func(ctx context.Context) error { return client.IgnoreNotFound(t.Hub.Client.Delete(ctx, object)) })
+	}
+	Expect(in.Run(ctx, func(ctx context.Context) error {
+		hub, err := client.New(in.Config(t.Hub.Name, t.Hub.Config), client.Options{})
+		if err != nil {
+			return err
+		}
+		return runname.Install(ctx, hub, options)
+	})).To(Succeed())
+	Eventually(ctx, func(ctx context.Context) error {
+		return t.Hub.Client.Create(ctx, t.Greeting(tooLong), client.DryRunAll)
+	}).Should(MatchError(apierrors.IsInvalid, "IsInvalid"))
+	return t
+}
