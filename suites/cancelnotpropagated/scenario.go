@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,6 +43,7 @@ func newScenario(ctx context.Context, fix, queued bool, in *faults.Injector) sce
 		t.Reach(ctx, s.run, team.ShortOfQuota)
 	} else {
 		Expect(t.Await(ctx, t.Hub, s.run).String()).To(Equal(outcome.Stuck + " on spoke-1"))
+		Eventually(ctx, t.Hub.Object(s.run)).Should(spec.HaveCondition("Succeeded", metav1.ConditionUnknown, "Running"))
 	}
 	return s
 }

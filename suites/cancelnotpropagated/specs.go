@@ -4,7 +4,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/spokeproof/spokeproof/framework/faults"
 	"github.com/spokeproof/spokeproof/framework/spec"
@@ -31,7 +30,7 @@ var _ = DescribeTableSubtree("A running run that is set on the hub", spec.For(bu
 			s.failIfIgnored(ctx)
 			if how == tektonv1.PipelineRunSpecStatusStoppedRunFinally {
 				By("letting the first task finish, as this kind of cancel does")
-				Eventually(ctx, s.Hub.Object(s.run)).Should(spec.HaveCondition("Succeeded", metav1.ConditionUnknown, "StoppedRunningFinally"))
+				Eventually(ctx, s.spoke.Object(s.run)).Should(HaveField("Object.Spec.Status", BeEquivalentTo(how)))
 				s.finish(ctx)
 			}
 			s.expectCancelled(ctx)

@@ -16,6 +16,8 @@ import (
 // tektonSettings are the changes to upstream's ConfigMaps, by name.
 var tektonSettings = map[string]map[string]string{
 	"config-observability": {"metrics-protocol": "none"},
+	// At its default level, the webhook logs every request whole.
+	"config-logging": {"loglevel.webhook": "warn"},
 	// Only the cluster resolver stays on: the others would reach for the network.
 	"resolvers-feature-flags": {
 		"enable-bundles-resolver": "false",

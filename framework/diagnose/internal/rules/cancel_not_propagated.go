@@ -58,6 +58,9 @@ func checkCancel(f *Fleet, r *Result, hub *snapshot.Cluster, run *tekton.Pipelin
 				return
 			}
 			finding.Confidence, finding.Evidence = report.High, append(finding.Evidence, "it is not cancelled on "+spoke.Name)
+		} else if !run.IsCancelled() {
+			// Tekton can go on saying Running while it lets a task finish.
+			finding.Confidence = report.Low
 		}
 		finding.Remedy = oc.OnSpoke(spoke, run.Namespace, "patch", object, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"status":%q}}`, run.Spec.Status))
 	default:
