@@ -84,6 +84,7 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: make test
+      - run: make example
       - run: make e2e-fixes-off PROVIDER=local
       - if: ${{ !cancelled() }}
         run: scripts/github summary
