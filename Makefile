@@ -40,7 +40,7 @@ $(error CONTROLLER must be process or pod, not "$(CONTROLLER)")
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build components e2e e2e-faults e2e-fixes-off e2e-tekton-examples test test-browser test-unit lint check-darwin bench dist image node-image
+.PHONY: help build components e2e e2e-faults e2e-fixes-off e2e-tekton-examples example test test-browser test-unit lint check-darwin bench dist image node-image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
@@ -67,6 +67,9 @@ e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom
 e2e-tekton-examples: ## Run Tekton's own examples on one cluster, and through the hub without and with the fix
 	SPOKEPROOF_BUILD=1 go test -vet=off -count=1 -timeout=60m -tags=examples -v ./internal/differential
 
+example: ## Run the private bug of examples/, from its own module
+	cd examples/private-bug && SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -vet=off -count=1 -timeout=30m
+
 test: export SPOKEPROOF_FLEET := new
 test: build ## Run all tests, on the local provider
 	bin/spokeproof components --provider=local
@@ -82,6 +85,7 @@ test-unit: ## Run the tests that need no cluster
 lint: ## Run go vet, golangci-lint and actionlint
 	$(go) vet -tags=examples,browser ./...
 	$(GOLANGCI_LINT) run --build-tags=examples,browser ./...
+	cd examples/private-bug && $(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT)
 
 check-darwin: ## Check that everything compiles for macOS

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/fixes/pipelinedeps"
+	"github.com/spokeproof/spokeproof/framework/fixes/runname"
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/internal/tenant"
 )
@@ -109,6 +110,10 @@ func TestConform(t *testing.T) {
 			And(HaveField("Verdict", "affected"), HaveField("Evidence", ContainElement(ContainSubstring("CouldntGetPipeline on spoke-")))),
 			And(HaveField("Verdict", "inconclusive"), HaveField("Reason", ContainSubstring("--destroy-command"))),
 			And(HaveField("Verdict", "affected"), HaveField("Evidence", ContainElement(ContainSubstring("no Provisioned condition")))),
+			And(HaveField("Verdict", "affected"), HaveField("Reason", ContainSubstring("was cancelled on the hub went on"))),
+			And(HaveField("Verdict", "affected"), HaveField("Reason", ContainSubstring("46 characters stalls"))),
+			And(HaveField("Verdict", "affected"), HaveField("Reason", ContainSubstring("no spoke has stalls"))),
+			And(HaveField("Verdict", "affected"), HaveField("Reason", ContainSubstring("taken on the spokes stalls"))),
 		))
 		g.Expect(inventory(t, f)).To(ConsistOf(before))
 
@@ -136,12 +141,12 @@ func TestConform(t *testing.T) {
 		})
 		t.Run("healer", func(t *testing.T) {
 			runOperator(t, f.Hub, false)
-			runController(t, f, "--pipelinedeps=false", "--healer-grace-period=1ms")
+			runController(t, f, append(strings.Fields(healerOnly), "--healer-grace-period=1ms")...)
 			as(t).judge("not-affected", "gets its provision status", onHub("ACM-30743", "--yes")...)
 		})
 	})
 
-	t.Run("pipeline-not-on-spoke", func(t *testing.T) {
+	t.Run("the MultiKueue bugs", func(t *testing.T) {
 		t.Parallel()
 		const bug = "pipeline-not-on-spoke"
 		as(t).judge("inconclusive", "reading the queue on hub", onFleet(bug, "--yes", "--queue=absent")...)
@@ -152,7 +157,17 @@ func TestConform(t *testing.T) {
 
 		runController(t, f, "--healer=false")
 		check(t, team.WaitActive(t.Context()))
-		as(t).judge("not-affected", "succeeded on spoke-", onFleet(bug, "--yes", "--queue=checked")...)
+		check(t, runname.Install(t.Context(), f.Hub.Client, runname.Options{}))
+		for bug, reason := range map[string]string{
+			bug:                     "succeeded on spoke-",
+			"cancel-not-propagated": "ended with Cancelled",
+			"long-run-name":         "is refused",
+			"spoke-not-prepared":    "the hub says why",
+			"run-name-collision":    "the hub says why",
+		} {
+			as(t).judge("inconclusive", "nothing to judge", onHub(bug, "--yes")...)
+			as(t).judge("not-affected", reason, onFleet(bug, "--yes", "--queue=checked")...)
+		}
 	})
 
 	t.Run("our own fleet", func(t *testing.T) {

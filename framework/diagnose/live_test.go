@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
+	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/diagnose"
 	"github.com/spokeproof/spokeproof/framework/diagnose/preflight"
 	"github.com/spokeproof/spokeproof/framework/fleet"
@@ -140,7 +141,7 @@ func TestOnlyAnAPIServerCanLackTheCRDs(t *testing.T) {
 
 	mux.HandleFunc("/api", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"versions":["v1"]}`) })
 	result := run(t, opts)
-	if expect(t, result, "", ""); len(result.Checked) != 3 {
+	if expect(t, result, "", ""); len(result.Checked) != len(catalog.All()) {
 		t.Errorf("got %s", result.Text())
 	}
 }

@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -10,10 +11,12 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
@@ -22,6 +25,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
 	"github.com/spokeproof/spokeproof/internal/fleettest"
 	"github.com/spokeproof/spokeproof/internal/marks"
+	"github.com/spokeproof/spokeproof/internal/tenant"
 )
 
 func TestInstalled(t *testing.T) {
@@ -32,6 +36,7 @@ func TestInstalled(t *testing.T) {
 	for name, test := range map[string]func(*installation){
 		"scoped, with its own credentials and every policy": scoped,
 		"for every namespace, with the defaults":            unscoped,
+		"with a spoke to prepare, and a run to cancel":      preparing,
 		"with two replicas":                                 replicated,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -145,6 +150,26 @@ func unscoped(in *installation) {
 	in.Expect(events.Items).To(ContainElement(And(HaveField("Reason", "DependencyNotChecked"), HaveField("Message", ContainSubstring("/login")))))
 	in.Expect(in.can(in.fleet.Hub, "get secrets "+in.team)).To(BeFalse())
 	in.Expect(in.can(in.fleet.Hub, "get secrets "+in.home)).To(BeFalse())
+}
+
+func preparing(in *installation) {
+	hub := in.fleet.Hub
+	in.team = fleettest.Namespace(in.t, hub)
+	// With no --namespace, as a Role cannot be put in one that does not exist yet.
+	in.install("--spoke-credentials=spokes", "--pipelinedeps=false", "--healer=false", "--prepare-namespace="+in.team)
+	queues, err := tenant.Create(in.ctx, in.fleet, tenant.Options{Name: in.team, SpokesLack: "Namespace"})
+	in.t.Cleanup(func() { in.Expect(queues.Delete(context.WithoutCancel(in.ctx))).To(Succeed()) })
+	in.Expect(err).NotTo(HaveOccurred())
+	r := in.start(in.ownCredentials())
+	in.Expect(queues.WaitActive(in.ctx)).To(Succeed())
+
+	in.submit("held", marks.HoldAnnotation+`: "true"`, ` {pipelineSpec: {tasks: [{name: a, taskSpec: {steps: [{name: s, image: IMAGE, script: "true"}]}}]}}`)
+	in.Eventually(in.outcome).WithArguments("held").Should(HavePrefix("Running"))
+	run := &tekton.PipelineRun{ObjectMeta: metav1.ObjectMeta{Namespace: in.team, Name: "held"}}
+	in.Expect(hub.Client.Patch(in.ctx, run, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"status":"Cancelled"}}`)))).To(Succeed())
+	in.Eventually(in.outcome).WithArguments("held").Should(HavePrefix("Cancelled"))
+	r.stop()
+	in.Expect(string(r.log.Contents())).NotTo(ContainSubstring("forbidden"))
 }
 
 func replicated(in *installation) {

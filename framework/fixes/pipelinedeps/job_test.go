@@ -54,7 +54,7 @@ func (j *job) expectReady() {
 
 func (j *job) complete() supply.Outcome {
 	j.t.Helper()
-	outcome, err := j.supplier.Complete(j.ctx, j.run, j.workload)
+	outcome, err := j.supplier.Complete(j.ctx, j.run, j.workload, func([]supply.Notice) {})
 	j.Expect(err).NotTo(HaveOccurred())
 	return outcome
 }

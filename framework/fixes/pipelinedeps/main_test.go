@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 // scene is one namespace on every cluster.
 type scene struct {
 	*WithT
-	t                 *testing.T
+	t                 testing.TB
 	ctx               context.Context
 	fleet             *fleet.Fleet
 	hub, spoke, other *fleet.Cluster
@@ -41,6 +41,10 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	t.Parallel()
+	return sceneOf(t)
+}
+
+func sceneOf(t testing.TB) *scene {
 	f := fleettest.Fleet(t)
 	s := &scene{WithT: NewWithT(t), t: t, ctx: t.Context(), fleet: f, hub: f.Hub, spoke: f.Spokes[0], other: f.Spokes[1]}
 	s.SetDefaultEventuallyTimeout(90 * time.Second)

@@ -23,8 +23,8 @@ import (
 	"github.com/spokeproof/spokeproof/internal/fleettest"
 )
 
-// BenchmarkHealerOnALargeHub starts the healer on a hub where every instance is stale. It measures the whole process,
-// so run it alone: go test -run '^$' -bench LargeHub -benchtime 1x.
+// BenchmarkHealerOnALargeHub starts the healer on a hub where every instance is stale. The baseline is one plain
+// patch for each, in turn. It measures the whole process, so run it alone: go test -run '^$' -bench LargeHub -benchtime 1x.
 // KUBE_FEATURE_WatchListClient=false measures it as on an API server that cannot stream a list.
 func BenchmarkHealerOnALargeHub(b *testing.B) {
 	const (
@@ -36,6 +36,13 @@ func BenchmarkHealerOnALargeHub(b *testing.B) {
 	g, hub := newGomega(b), fleettest.Fleet(b).Hub
 	namespace := fleettest.Namespace(b, hub)
 	g.Expect(seed(b, hub.Client, namespace, instances)).To(Succeed())
+
+	began := time.Now()
+	for i := range instances {
+		deployment := &hive.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("site-", i)}}
+		g.Expect(hub.Client.Patch(b.Context(), deployment, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"example.com/plain":"1"}}}`)))).To(Succeed())
+	}
+	plain := time.Since(began)
 
 	w := &wire{}
 	h := healer{wire: w, name: namespace}
@@ -55,6 +62,7 @@ func BenchmarkHealerOnALargeHub(b *testing.B) {
 	g.Eventually(h.metrics).WithTimeout(10 * time.Minute).WithPolling(250 * time.Millisecond).
 		Should(Equal(series{"touches_total success": instances, "stale_instances": instances}))
 	b.StopTimer()
+	b.ReportMetric(b.Elapsed().Seconds()/plain.Seconds(), "x-plain-patches")
 
 	g.Expect(w.Writes()).To(HaveLen(instances))
 	var memory runtime.MemStats

@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"log"
 	"strings"
 
 	"github.com/go-logr/logr"
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -30,7 +33,8 @@ func NewVoice(hub client.Client, component string) *Voice {
 	return &Voice{hub: hub, component: component, written: lru.New(8192)}
 }
 
-// Record writes an event and logs it. A failure is only logged: no run should wait for an event.
+// Record writes an event and logs it. A busy server gets a third of a second. After that a failure is only logged:
+// no run should wait for an event.
 func (v *Voice) Record(ctx context.Context, run *tekton.PipelineRun, eventType, reason, message string) {
 	digest := sha256.Sum256([]byte(string(run.UID) + "\x00" + reason + "\x00" + message))
 	name := fmt.Sprintf("spokeproof.%x", digest[:12])
@@ -48,12 +52,16 @@ func (v *Voice) Record(ctx context.Context, run *tekton.PipelineRun, eventType, 
 		Source: corev1.EventSource{Component: v.component}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("run", run.Name, "reason", reason)
-	if err := v.hub.Create(ctx, event); client.IgnoreAlreadyExists(err) != nil {
+	if err := retry.OnError(retry.DefaultBackoff, passing, func() error { return client.IgnoreAlreadyExists(v.hub.Create(ctx, event)) }); err != nil {
 		log.Error(err, "Cannot record an event")
 		return
 	}
 	v.written.Add(name, nil)
 	log.Info("Recorded an event", "message", event.Message)
+}
+
+func passing(err error) bool {
+	return apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsConflict(err)
 }
 
 // Clip shortens a message to what a person will read and a status will hold.

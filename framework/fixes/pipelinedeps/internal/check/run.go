@@ -80,8 +80,7 @@ func (s *Server) prepare(ctx context.Context, run *tekton.PipelineRun, clone, or
 
 // complete gives the spoke that has won its claims, and whatever the hub has gained since.
 func (s *Server) complete(ctx context.Context, run *tekton.PipelineRun, clone *kueue.Workload) (reconcile.Result, error) {
-	outcome, err := s.supplier.Complete(ctx, run, clone)
-	s.tell(ctx, run, outcome.Notices)
+	outcome, err := s.supplier.Complete(ctx, run, clone, func(notices []supply.Notice) { s.tell(ctx, run, notices) })
 	if errors.Is(err, supply.ErrRaced) {
 		return soon, nil
 	}

@@ -40,12 +40,9 @@ func (p *pass) claim(ctx context.Context, ref closure.Ref, source *unstructured.
 		}
 		return nil, nil
 	}
+	p.notice(ReasonClaimCreated, "%s: %s is created empty: its data does not move between clusters", p.SpokeName, ref)
 	return func(ctx context.Context) error {
-		// The notice is about the data, so it is due even if a concurrent run made the claim first.
 		err := p.Spoke.Create(ctx, claim)
-		if client.IgnoreAlreadyExists(err) == nil {
-			p.notice(ReasonClaimCreated, "%s: %s was created empty: its data does not move between clusters", p.SpokeName, ref)
-		}
 		return p.wrote(ref, "created", err, apierrors.IsAlreadyExists(err))
 	}, nil
 }

@@ -81,9 +81,12 @@ func (s *Supplier) Prepare(ctx context.Context, run *tekton.PipelineRun, workloa
 
 // Complete creates what the spoke still lacks for a run that it has won. It replaces nothing, and
 // follows the spoke's definitions, since the run is using them.
-func (s *Supplier) Complete(ctx context.Context, run *tekton.PipelineRun, workload *kueue.Workload) (Outcome, error) {
+//
+// It announces its notices before it writes: after a crash, nothing would show that a claim was made for this run.
+func (s *Supplier) Complete(ctx context.Context, run *tekton.PipelineRun, workload *kueue.Workload, announce func([]Notice)) (Outcome, error) {
 	p := &pass{Supplier: s, run: run, workload: workload, started: true}
 	steps, err := p.plan(ctx)
+	announce(p.Notices)
 	if err == nil {
 		err = p.apply(ctx, steps)
 	}
