@@ -45,7 +45,7 @@ var _ = DescribeTableSubtree("Destroying a hosted cluster", spec.For(catalog.Clo
 		})
 	},
 	Entry("on KubeVirt", Label(labels.Sample), hypershift.KubeVirt),
-	Entry("on AWS, under the CLI's finalizer,", hypershift.AWS),
+	Entry("on AWS, under the CLI's finalizer", hypershift.AWS),
 )
 
 func (c *cluster) destroyThrough(ctx context.Context, in *faults.Injector, options teardown.Options) error {

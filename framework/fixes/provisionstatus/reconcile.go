@@ -82,9 +82,9 @@ func (h *healer) heal(ctx context.Context, a *attempt, instance, deployment clie
 	if a.touchedAt.IsZero() && !touched(instance, deployment) {
 		switch err := touch(ctx, h.client, instance, deployment); {
 		case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-			// The change that won is on its way to the cache, and will bring the instance back here.
+			// A change that won would bring the instance back here, but a webhook or a proxy can answer so with none.
 			h.metrics.conflicts.Inc()
-			return reconcile.Result{}, nil
+			return reconcile.Result{RequeueAfter: time.Second}, nil
 		case err != nil:
 			h.metrics.errors.Inc()
 			// An API server refuses an event whose note is longer than 1 KiB.

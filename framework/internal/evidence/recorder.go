@@ -59,8 +59,13 @@ func (r *Recorder) Watch(ctx context.Context, cluster string, config *rest.Confi
 	factory := dynamicinformer.NewDynamicSharedInformerFactory(server, 0)
 	for _, resource := range resources {
 		_, err := factory.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { r.record(cluster, watch.Added, object) },
-			UpdateFunc: func(_, object any) { r.record(cluster, watch.Modified, object) },
+			AddFunc: func(object any) { r.record(cluster, watch.Added, object) },
+			UpdateFunc: func(old, object any) {
+				// After an API server's restart, the informer lists again and calls this for every object.
+				if version(old) != version(object) {
+					r.record(cluster, watch.Modified, object)
+				}
+			},
 			DeleteFunc: func(object any) { r.record(cluster, watch.Deleted, object) },
 		})
 		if err != nil {
@@ -74,6 +79,13 @@ func (r *Recorder) Watch(ctx context.Context, cluster string, config *rest.Confi
 		}
 	}
 	return nil
+}
+
+func version(received any) string {
+	if object, ok := received.(*unstructured.Unstructured); ok {
+		return object.GetResourceVersion()
+	}
+	return ""
 }
 
 func (r *Recorder) record(cluster string, event watch.EventType, received any) {
