@@ -103,6 +103,7 @@ func TestMultiKueueGetsTheGracePeriodToFindASpoke(t *testing.T) {
 
 func TestACancelThatDidNotArrive(t *testing.T) {
 	cancelled, stopped := set("spec.status", "Cancelled"), set("spec.status", "StoppedRunFinally")
+	foreign := set("metadata.labels", object{"kueue.x-k8s.io/prebuilt-workload-name": "pipelinerun-run-abcde"})
 	for name, c := range map[string]struct {
 		hub, spoke object
 		findings   string
@@ -111,6 +112,7 @@ func TestACancelThatDidNotArrive(t *testing.T) {
 		"running, and the spoke unseen":           {pipelineRun(cancelled, started, running), nil, "error medium run"},
 		"stopping, and the spoke unseen":          {pipelineRun(stopped, started, running), nil, "error low run"},
 		"running, beside a spoke's own run":       {pipelineRun(cancelled, started, running), pipelineRun(cancelled, started), "error medium run"},
+		"running, beside another hub's run":       {pipelineRun(cancelled, started, running), pipelineRun(started, running, foreign), "error medium run"},
 		"succeeded":                               {pipelineRun(cancelled, started, condition("Succeeded", "True", "Succeeded", "")), nil, "warning medium run"},
 		"still queued":                            {pipelineRun(cancelled), nil, "warning medium run"},
 		"stopping on the spoke too":               {pipelineRun(stopped, started, running), pipelineRun(sent, stopped, started, running), ""},
@@ -120,7 +122,7 @@ func TestACancelThatDidNotArrive(t *testing.T) {
 		"not MultiKueue's":                        {pipelineRun(cancelled, started, running, set("spec.managedBy", nil)), nil, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			opts := diagnose.Options{Hubs: from("hub", list(c.hub)), Bugs: []string{"cancel-not-propagated"}}
+			opts := diagnose.Options{Hubs: from("hub", list(c.hub, workloadOf("run"))), Bugs: []string{"cancel-not-propagated"}}
 			if c.spoke != nil {
 				opts.Spokes = from("east", spokeWith(c.spoke))
 			}

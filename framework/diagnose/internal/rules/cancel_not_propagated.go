@@ -16,10 +16,10 @@ import (
 func cancelNotPropagated() Rule {
 	return Rule{
 		Bug:   catalog.CancelNotPropagated(),
-		Kinds: []*snapshot.Kind{deps.PipelineRuns},
+		Kinds: []*snapshot.Kind{deps.PipelineRuns, workloads},
 		Check: func(f *Fleet, r *Result) {
 			for _, hub := range f.Hubs {
-				for _, run := range managedRuns(r, hub) {
+				for _, run := range managedRuns(r, hub, workloads) {
 					if cancelled(run) && run.DeletionTimestamp == nil {
 						checkCancel(f, r, hub, run)
 					}
@@ -52,7 +52,7 @@ func checkCancel(f *Fleet, r *Result, hub *snapshot.Cluster, run *tekton.Pipelin
 		finding.Remedy = oc.Command(hub, run.Namespace, "delete", object)
 	case outcome != nil && outcome.IsUnknown() && outcome.Reason == tekton.PipelineRunReasonRunning.String():
 		finding.Evidence = append(finding.Evidence, "its condition is still Running")
-		spoke, there := executor(f, run)
+		spoke, there := executor(f, hub, run)
 		if there != nil {
 			if cancelled(there) || there.IsDone() {
 				return
@@ -70,10 +70,14 @@ func checkCancel(f *Fleet, r *Result, hub *snapshot.Cluster, run *tekton.Pipelin
 }
 
 // executor returns the spoke that has the run, and the run there. If none was seen, the spoke is a blank.
-func executor(f *Fleet, run *tekton.PipelineRun) (*snapshot.Cluster, *tekton.PipelineRun) {
+func executor(f *Fleet, hub *snapshot.Cluster, run *tekton.PipelineRun) (*snapshot.Cluster, *tekton.PipelineRun) {
 	for _, spoke := range f.Spokes {
 		there := snapshot.Get[tekton.PipelineRun](spoke, deps.PipelineRuns, run.Namespace, run.Name).First()
-		if there != nil && sentFor(there) != "" && there.Status.StartTime.Equal(run.Status.StartTime) {
+		if there == nil || sentFor(there) == "" {
+			continue
+		}
+		// Another hub can have sent a run of this name. The Workload's name has a hash of the run's UID.
+		if snapshot.Get[workload](hub, workloads, run.Namespace, sentFor(there)).First() != nil {
 			return spoke, there
 		}
 	}
