@@ -4,16 +4,16 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
@@ -23,11 +23,33 @@ import (
 // Cluster is a cluster as one spec sees it.
 type Cluster struct {
 	*fleet.Cluster
+	// Client is the fleet's. The invariants take an Update, Patch or Delete through it for the spec's own change.
+	Client client.WithWatch
 
 	share *evidence.Share
-	made  sets.Set[types.UID]
+	// untouched maps the description of each object that the spec has made, and not changed since, to its UID.
+	untouched *sync.Map
 	// kept is true if the fleet outlives the run.
 	kept bool
+}
+
+func (s *Scope) view(cluster *fleet.Cluster, kept bool) *Cluster {
+	c := &Cluster{Cluster: cluster, share: s.share, untouched: &s.untouched, kept: kept}
+	c.Client = interceptor.NewClient(cluster.Client, interceptor.Funcs{
+		Update: func(ctx context.Context, next client.WithWatch, object client.Object, opts ...client.UpdateOption) error {
+			c.untouched.Delete(c.describe(object))
+			return next.Update(ctx, object, opts...)
+		},
+		Patch: func(ctx context.Context, next client.WithWatch, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
+			c.untouched.Delete(c.describe(object))
+			return next.Patch(ctx, object, patch, opts...)
+		},
+		Delete: func(ctx context.Context, next client.WithWatch, object client.Object, opts ...client.DeleteOption) error {
+			c.untouched.Delete(c.describe(object))
+			return next.Delete(ctx, object, opts...)
+		},
+	})
+	return c
 }
 
 // Create creates the objects, and deletes them when the spec ends. A namespace only loses its claims then, as
@@ -36,7 +58,7 @@ func (c *Cluster) Create(ctx context.Context, objects ...client.Object) {
 	ginkgo.GinkgoHelper()
 	for _, object := range objects {
 		gomega.Expect(c.Client.Create(ctx, object)).To(gomega.Succeed(), "creating %s", c.describe(object))
-		c.made.Insert(object.GetUID())
+		c.untouched.Store(c.describe(object), object.GetUID())
 		c.removeLater(blank(object), client.Preconditions{UID: new(object.GetUID())})
 	}
 }

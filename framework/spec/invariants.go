@@ -7,6 +7,8 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
 	"github.com/spokeproof/spokeproof/framework/internal/invariant"
@@ -20,8 +22,13 @@ func (s *Scope) checkAtRest(ctx context.Context) {
 	s.eventually(ctx, func(changes []evidence.Change) error {
 		return errors.Join(invariant.Released(changes), invariant.Quiet(changes, time.Now().Add(-quietPeriod)))
 	})
+	untouched := sets.New[types.UID]()
+	for _, value := range s.untouched.Range {
+		uid, _ := value.(types.UID)
+		untouched.Insert(uid)
+	}
 	changes, err := s.share.Changes()
-	gomega.Expect(errors.Join(err, invariant.Untouched(changes, s.made))).To(gomega.Succeed(), "an invariant is broken")
+	gomega.Expect(errors.Join(err, invariant.Untouched(changes, untouched))).To(gomega.Succeed(), "an invariant is broken")
 }
 
 // checkRemoved runs after the spec's objects have been deleted.

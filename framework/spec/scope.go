@@ -3,13 +3,12 @@ package spec
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
@@ -31,8 +30,8 @@ type Scope struct {
 	Spokes []*Cluster
 
 	share *evidence.Share
-	// made holds what the spec has created through its clusters.
-	made sets.Set[types.UID]
+	// untouched is shared with the clusters.
+	untouched sync.Map
 	// checked is how many changes imagesArePulled has read.
 	checked int
 }
@@ -40,15 +39,15 @@ type Scope struct {
 // NewScope returns a scope that lasts until the current spec ends.
 func NewScope(context.Context) *Scope {
 	ginkgo.GinkgoHelper()
-	s := &Scope{Name: supervisor.NewScopeName(), Fleet: suite.Current().Fleet, made: sets.New[types.UID]()}
+	s := &Scope{Name: supervisor.NewScopeName(), Fleet: suite.Current().Fleet}
 	dir := supervisor.Dir(s.Fleet.Dir())
 	state, err := dir.State()
 	gomega.Expect(err).To(gomega.Succeed())
 	s.share, err = evidence.OpenShare(dir.Timeline(), s.Name)
 	gomega.Expect(err).To(gomega.Succeed())
-	s.Hub = &Cluster{Cluster: s.Fleet.Hub, share: s.share, made: s.made, kept: state.Keep}
+	s.Hub = s.view(s.Fleet.Hub, state.Keep)
 	for _, spoke := range s.Fleet.Spokes {
-		s.Spokes = append(s.Spokes, &Cluster{Cluster: spoke, share: s.share, made: s.made, kept: state.Keep})
+		s.Spokes = append(s.Spokes, s.view(spoke, state.Keep))
 	}
 	suite.Record(s.timeline)
 	if suite.Leaving() {

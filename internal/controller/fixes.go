@@ -3,9 +3,9 @@ package controller
 import (
 	"context"
 	"errors"
-	"github.com/spf13/pflag"
 	"slices"
 
+	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 

@@ -3,8 +3,8 @@ package controller
 import (
 	"cmp"
 	"context"
-	"github.com/spf13/pflag"
 
+	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"

@@ -2,6 +2,7 @@ package cloudresourcesleak
 
 import (
 	"context"
+	"slices"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
@@ -28,10 +29,18 @@ func (s *scenario) findings(ctx context.Context) ([]report.Finding, error) {
 	}.Findings(ctx)
 }
 
+// haveOrphanedDisk matches one finding for the whole guest, which names the first of its disks.
 func (c *cluster) haveOrphanedDisk() types.GomegaMatcher {
+	var (
+		names []string
+		size  int64
+	)
+	for _, claim := range c.bound {
+		names, size = append(names, c.DataVolume(claim).Name), size+claim.Spec.Resources.Requests.Storage().Value()
+	}
 	return ConsistOf(And(
 		HaveField("Cluster", c.infra.Name),
-		HaveField("Object.Name", c.DataVolume(c.claim).Name),
+		HaveField("Object.Name", slices.Min(names)),
 		HaveField("Confidence", report.High),
-		HaveField("SizeBytes", c.claim.Spec.Resources.Requests.Storage().Value())))
+		HaveField("SizeBytes", size)))
 }

@@ -36,6 +36,8 @@ type cluster struct {
 	hostedcluster.Cluster
 	*scenario
 	claim *corev1.PersistentVolumeClaim
+	// bound are all the guest's claims that have got a disk.
+	bound []*corev1.PersistentVolumeClaim
 }
 
 func newScenario(ctx context.Context) *scenario {
@@ -94,6 +96,7 @@ func (c *cluster) awaitDisk(ctx context.Context, claim *corev1.PersistentVolumeC
 		return spec.Get(ctx, c.guest, claim).Status.Phase
 	}).Should(Equal(corev1.ClaimBound), "claim %s/%s in the guest", claim.Namespace, claim.Name)
 	Expect(spec.Get(ctx, c.disks(), c.DataVolume(claim)).Labels).To(HaveKeyWithValue(hypershift.InfraIDLabel, c.ID()))
+	c.bound = append(c.bound, claim)
 }
 
 // disks returns the cluster that holds the guest's DataVolumes.
