@@ -160,3 +160,6 @@ func (c writeCounter) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	return c.next.RoundTrip(request)
 }
+
+// WrappedRoundTripper lets client-go close the idle connections beneath.
+func (c writeCounter) WrappedRoundTripper() http.RoundTripper { return c.next }
