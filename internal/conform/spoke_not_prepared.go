@@ -6,8 +6,9 @@ import (
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
-	"github.com/spokeproof/spokeproof/internal/outcome"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/spokeproof/spokeproof/internal/outcome"
 )
 
 // spokeNotPrepared sends a run through a LocalQueue that only the hub has. The spokes do have the namespace,

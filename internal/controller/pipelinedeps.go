@@ -3,8 +3,9 @@ package controller
 import (
 	"context"
 	"errors"
-	"github.com/spf13/pflag"
 	"path"
+
+	"github.com/spf13/pflag"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"

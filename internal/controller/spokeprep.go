@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+
 	"github.com/spf13/pflag"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
