@@ -21,6 +21,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/fixes/provisionstatus"
 	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // statusCheck migrates clusters to the user's hub. Any write to a ClusterDeployment and any restart of the operator
@@ -183,7 +184,7 @@ func (c *statusCheck) observe(ctx context.Context, t *trial) (stale []*site, luc
 	deadline := time.Now().Add(c.grace)
 	for _, s := range c.sites {
 		// Running out of time is an answer here, so the status is read once more.
-		_ = until(ctx, time.Until(deadline), "the status", s.provisioned)
+		_ = poll.Within(ctx, time.Until(deadline), "the status", s.provisioned)
 		if err := s.provisioned(ctx); errors.Is(err, errNoStatus) {
 			t.saw("scenario: %s, the operator applied the templates and wrote no Provisioned condition within %s", s.when, c.grace)
 			stale = append(stale, s)

@@ -11,6 +11,7 @@ import (
 	"knative.dev/pkg/apis"
 
 	"github.com/spokeproof/spokeproof/internal/outcome"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // judgeStall creates a run, and tells a silent stall from a run that is refused, explained or executed.
@@ -26,7 +27,7 @@ func (c *queueCheck) judgeStall(ctx context.Context, t *trial, what string, run 
 		seen  outcome.Dispatch
 		since time.Time
 	)
-	err := until(ctx, t.timeout+c.grace, what+" to start, be explained or stall", func(ctx context.Context) (err error) {
+	err := poll.Within(ctx, t.timeout+c.grace, what+" to start, be explained or stall", func(ctx context.Context) (err error) {
 		if seen, err = c.watch(run).Dispatch(ctx); err != nil || !seen.Silent() {
 			return err
 		}

@@ -6,13 +6,11 @@ import (
 	"io"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/spokeproof/spokeproof/internal/poll"
 	"github.com/spokeproof/spokeproof/internal/quote"
 )
-
-const pollInterval = 150 * time.Millisecond
 
 // trial is a scenario while it runs.
 type trial struct {
@@ -30,22 +28,7 @@ func (t *trial) saw(format string, args ...any) {
 
 // await calls look until it returns nil. If time runs out, the error holds its last answer.
 func (t *trial) await(ctx context.Context, what string, look func(context.Context) error) error {
-	return until(ctx, t.timeout, what, look)
-}
-
-func until(ctx context.Context, timeout time.Duration, what string, look func(context.Context) error) error {
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
-		err := look(ctx)
-		if ctx.Err() == nil || last == nil {
-			last = err
-		}
-		return err == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("timed out after %s waiting for %s: %w", timeout, what, last)
-	}
-	return nil
+	return poll.Within(ctx, t.timeout, what, look)
 }
 
 // failedControl is the error of a control that did not hold, after which the scenario would prove nothing.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 const (
@@ -127,7 +128,7 @@ func (w *workspace) clear(ctx context.Context) (failures error) {
 		}
 	}
 	for _, left := range [][]*placed{contents, namespaces} {
-		failures = errors.Join(failures, until(ctx, clearTimeout, "the cleanup", func(ctx context.Context) (remaining error) {
+		failures = errors.Join(failures, poll.Within(ctx, clearTimeout, "the cleanup", func(ctx context.Context) (remaining error) {
 			left = slices.DeleteFunc(left, func(p *placed) bool {
 				err := w.remove(ctx, p)
 				remaining = errors.Join(remaining, err)

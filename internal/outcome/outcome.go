@@ -3,6 +3,7 @@ package outcome
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	"knative.dev/pkg/apis"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,6 +20,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/internal/podneeds"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // Stuck is the Reason of a run whose pod waits for an object that its cluster lacks.
@@ -66,18 +67,27 @@ func (w Watch) AwaitEnd(ctx context.Context, timeout time.Duration) (Outcome, er
 }
 
 func (w Watch) await(ctx context.Context, timeout time.Duration, orStuck bool) (Outcome, error) {
-	var last Outcome
-	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, timeout, true, func(ctx context.Context) (done bool, err error) {
+	var (
+		last    Outcome
+		failure error
+	)
+	err := poll.Within(ctx, timeout, fmt.Sprintf("the result of PipelineRun %s on %s", w.Run, w.Origin.Name), func(ctx context.Context) error {
 		now, done, err := w.look(ctx, orStuck)
-		if err == nil {
-			last = now
+		if err != nil && ctx.Err() != nil {
+			return err
 		}
-		return done, err
+		if failure = err; err != nil {
+			return nil
+		}
+		if last = now; !done {
+			return errors.New(last.Detail())
+		}
+		return nil
 	})
-	if err != nil {
-		return last, fmt.Errorf("PipelineRun %s on %s has no result (last seen: %s): %w", w.Run, w.Origin.Name, last.Detail(), err)
+	if failure != nil {
+		return last, fmt.Errorf("following PipelineRun %s on %s: %w", w.Run, w.Origin.Name, failure)
 	}
-	return last, nil
+	return last, err
 }
 
 func (w Watch) look(ctx context.Context, orStuck bool) (o Outcome, done bool, err error) {

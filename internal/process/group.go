@@ -14,6 +14,8 @@ type Daemon struct {
 	Name string
 	Path string
 	Args []string
+	// Dir is the working directory.
+	Dir string
 	// Env is the whole environment: nothing is inherited.
 	Env []string
 	// Log is the file that receives all output.
@@ -49,7 +51,7 @@ func (g *Group) Start(d Daemon) error {
 
 	life, kill := context.WithCancel(g.ctx)
 	cmd := exec.CommandContext(life, d.Path, d.Args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{}, d.Env...), log, log
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.Dir, append([]string{}, d.Env...), log, log
 	exited, err := Start(cmd)
 	if err != nil {
 		kill()

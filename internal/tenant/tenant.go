@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/internal/marks"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // Options describe a tenant.
@@ -155,18 +155,9 @@ func (t *Tenant) WaitActive(ctx context.Context) error {
 
 // WaitQueue waits until a cluster can take a run through a LocalQueue.
 func WaitQueue(ctx context.Context, cluster *fleet.Cluster, queue client.ObjectKey, timeout time.Duration) error {
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
-		err := active(ctx, cluster.Client, queue)
-		if ctx.Err() == nil || last == nil {
-			last = err
-		}
-		return err == nil, nil
+	return poll.Within(ctx, timeout, fmt.Sprintf("LocalQueue %s on %s", queue, cluster.Name), func(ctx context.Context) error {
+		return active(ctx, cluster.Client, queue)
 	})
-	if err != nil {
-		return fmt.Errorf("waiting for LocalQueue %s on %s: %w; last: %w", queue, cluster.Name, err, last)
-	}
-	return nil
 }
 
 func active(ctx context.Context, c client.Reader, key client.ObjectKey) error {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/internal/evidence"
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/framework/internal/supervisor"
 	"github.com/spokeproof/spokeproof/internal/fleettest"
+	"github.com/spokeproof/spokeproof/internal/poll"
 	"github.com/spokeproof/spokeproof/internal/timeline"
 )
 
@@ -46,7 +46,7 @@ func TestADumpHoldsTheScopesChangesAndNoCredential(t *testing.T) {
 		f.Hub.Client.Create(ctx, settings)))
 	settings.Data["colour"] = "blue"
 	must(t, f.Hub.Client.Update(ctx, settings))
-	must(t, kube.Until(ctx, "the update", func(context.Context) error {
+	must(t, poll.Until(ctx, "the update", func(context.Context) error {
 		changes, err := share.Changes()
 		if !strings.Contains(timeline.Timeline{Steps: evidence.Steps(changes)}.Text(), "blue") {
 			return errors.Join(err, errors.New("not recorded yet"))
@@ -68,7 +68,7 @@ func TestADumpHoldsTheScopesChangesAndNoCredential(t *testing.T) {
 		}
 	}
 	encode := base64.StdEncoding.EncodeToString
-	for _, banned := range []string{value, encode([]byte(value)), encode(f.Hub.Config.KeyData), "PRIVATE KEY", "name: a-neighbour"} {
+	for _, banned := range []string{value, encode([]byte(value)), f.Hub.Config.BearerToken, "PRIVATE KEY", "name: a-neighbour"} {
 		if strings.Contains(dump.String(), banned) {
 			t.Errorf("the dump holds %.40q", banned)
 		}

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/fixtures"
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 const crdKind = "CustomResourceDefinition"
@@ -84,7 +84,7 @@ func CreateCRDs(ctx context.Context, c client.Client, crds []*CRD) error {
 	}
 	// One at a time: polling for all at once would take the API server from the work that is awaited.
 	for _, crd := range created {
-		if err := kube.Until(ctx, "CRD "+crd.Name, func(ctx context.Context) error { return served(ctx, c, crd) }); err != nil {
+		if err := poll.Until(ctx, "CRD "+crd.Name, func(ctx context.Context) error { return served(ctx, c, crd) }); err != nil {
 			return err
 		}
 	}

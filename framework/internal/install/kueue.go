@@ -13,7 +13,7 @@ import (
 	kueueconfig "sigs.k8s.io/kueue/apis/config/v1beta2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 const pipelineRunFramework = "PipelineRun.v1.tekton.dev"
@@ -54,7 +54,7 @@ func keepKueueWebhooks(config *WebhookConfiguration) {
 
 // WaitForKueue waits until Kueue's webhook defaults its objects.
 func WaitForKueue(ctx context.Context, c client.Client) error {
-	return kube.Until(ctx, "Kueue's webhook", func(ctx context.Context) error {
+	return poll.Until(ctx, "Kueue's webhook", func(ctx context.Context) error {
 		flavor := &kueue.ResourceFlavor{ObjectMeta: metav1.ObjectMeta{Name: "probe"}}
 		if err := c.Create(ctx, flavor, client.DryRunAll); err != nil {
 			return err

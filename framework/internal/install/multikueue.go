@@ -12,6 +12,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/internal/marks"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // MultiKueue connects the hub to the spokes, and waits until it has reached them all.
@@ -57,7 +58,7 @@ func MultiKueue(ctx context.Context, hub client.Client, spokes []kube.Context) e
 }
 
 func waitActive(ctx context.Context, c client.Client, object client.Object, conditions *[]metav1.Condition) error {
-	return kube.Until(ctx, object.GetName()+" to be Active", func(ctx context.Context) error {
+	return poll.Until(ctx, object.GetName()+" to be Active", func(ctx context.Context) error {
 		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}

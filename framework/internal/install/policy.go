@@ -13,8 +13,8 @@ import (
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/internal/marks"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 const policyName = "spokeproof-queue-pipelineruns"
@@ -39,7 +39,7 @@ func Queueing(ctx context.Context, c client.Client, hub bool) error {
 		return err
 	}
 	// A policy takes effect a moment after it is stored.
-	return kube.Until(ctx, "the queueing policy", func(ctx context.Context) error {
+	return poll.Until(ctx, "the queueing policy", func(ctx context.Context) error {
 		run := probeRun(probe.Name)
 		if err := c.Create(ctx, run, client.DryRunAll); err != nil {
 			return err

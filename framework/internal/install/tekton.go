@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // tektonSettings are the changes to upstream's ConfigMaps, by name.
@@ -40,7 +40,7 @@ func configureTekton(objects Objects) error {
 
 // WaitForTekton waits until Tekton's webhook defaults and validates runs.
 func WaitForTekton(ctx context.Context, c client.Client) error {
-	return kube.Until(ctx, "Tekton's webhook", func(ctx context.Context) error {
+	return poll.Until(ctx, "Tekton's webhook", func(ctx context.Context) error {
 		run := probeRun(TektonNamespace)
 		if err := c.Create(ctx, run, client.DryRunAll); err != nil {
 			return err

@@ -3,10 +3,7 @@ package kube
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
@@ -17,9 +14,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/spokeproof/spokeproof/framework/internal/scheme"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
-
-const pollInterval = 150 * time.Millisecond
 
 // Unthrottled returns a copy of config with no client-side rate limit and no printed warnings.
 func Unthrottled(config *rest.Config) *rest.Config {
@@ -57,23 +53,7 @@ func WaitReady(ctx context.Context, config *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	return Until(ctx, "the API server", func(ctx context.Context) error {
+	return poll.Until(ctx, "the API server", func(ctx context.Context) error {
 		return server.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
 	})
-}
-
-// Until calls check until it succeeds. If ctx ends first, the error names what was awaited and its last state.
-func Until(ctx context.Context, what string, check func(context.Context) error) error {
-	var last error
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		err := check(ctx)
-		if ctx.Err() == nil || last == nil {
-			last = err
-		}
-		return err == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("waiting for %s: %w; last: %w", what, context.Cause(ctx), last)
-	}
-	return nil
 }

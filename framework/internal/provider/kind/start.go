@@ -7,7 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/spokeproof/spokeproof/framework/internal/install"
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 func (c *cluster) Start(ctx context.Context, upstream install.Upstream) error {
@@ -26,10 +26,10 @@ func (c *cluster) Start(ctx context.Context, upstream install.Upstream) error {
 			return err
 		}
 	}
-	if err := kube.Until(ctx, "all Deployments", c.deploymentsAvailable); err != nil {
+	if err := poll.Until(ctx, "all Deployments", c.deploymentsAvailable); err != nil {
 		return err
 	}
-	if err := kube.Until(ctx, "the control plane's pods", c.settleControlPlane); err != nil || !c.Plan.Needs.Pipelines {
+	if err := poll.Until(ctx, "the control plane's pods", c.settleControlPlane); err != nil || !c.Plan.Needs.Pipelines {
 		return err
 	}
 	if err := install.WaitForTekton(ctx, c.Client); err != nil {

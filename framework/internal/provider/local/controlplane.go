@@ -3,12 +3,12 @@ package local
 import (
 	"context"
 	"fmt"
-	"net"
+	"os"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/spokeproof/spokeproof/framework/internal/components"
-	"github.com/spokeproof/spokeproof/framework/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // Create starts etcd and the API server.
@@ -16,65 +16,58 @@ func (c *cluster) Create(ctx context.Context, _ ...string) (kubeconfig string, e
 	if c.pki, err = newPKI(c.path("pki")); err != nil {
 		return "", fmt.Errorf("making credentials: %w", err)
 	}
-	var etcd, etcdPeer, api, relayed port
-	if err := c.ports.reserve(ctx, &etcd, &etcdPeer, &api, &relayed); err != nil {
+	var api, relayed port
+	if err := c.ports.reserve(ctx, &api, &relayed); err != nil {
 		return "", err
 	}
 	if c.relay, err = newRelay(ctx, relayed, api); err != nil {
 		return "", err
 	}
-	if err := c.startEtcd(ctx, etcd, etcdPeer); err != nil {
+	if err := c.startEtcd(ctx); err != nil {
 		return "", err
 	}
-	if err := c.startAPIServer(etcd, api); err != nil {
+	if err := c.startAPIServer(api); err != nil {
 		return "", err
 	}
 	return c.GetKubeconfig(), c.Connect(ctx, &rest.Config{
 		Host:            api.url(),
-		TLSClientConfig: rest.TLSClientConfig{CAData: c.pki.ca, CertData: c.pki.admin.cert, KeyData: c.pki.admin.key},
+		BearerToken:     c.pki.adminToken,
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.pki.ca},
 	})
 }
 
-func (c *cluster) startEtcd(ctx context.Context, clients, peers port) error {
-	args := []string{
-		"--data-dir=" + c.path("etcd"),
-		"--listen-client-urls=" + clients.url(),
-		"--advertise-client-urls=" + clients.url(),
-		"--listen-peer-urls=" + peers.url(),
-		"--initial-advertise-peer-urls=" + peers.url(),
-		"--initial-cluster=default=" + peers.url(),
+// etcd's sockets lie in the cluster's private folder, which is all that guards them. The names are relative,
+// because a socket's path has a short limit, and have the port that etcd demands of every URL.
+const etcdSocket, etcdPeerSocket = "etcd:0", "etcd-peer:0"
+
+func (c *cluster) startEtcd(ctx context.Context) error {
+	const clients, peers = "unix://" + etcdSocket, "unix://" + etcdPeerSocket
+	if err := c.run(components.Etcd, []string{"GOGC=300"},
+		"--data-dir="+c.path("etcd"),
+		"--listen-client-urls="+clients,
+		"--advertise-client-urls="+clients,
+		"--listen-peer-urls="+peers,
+		"--initial-advertise-peer-urls="+peers,
+		"--initial-cluster=default="+peers,
 		// A lone member still waits one election timeout before it leads.
 		"--heartbeat-interval=50", "--election-timeout=250",
-		"--unsafe-no-fsync",
+		"--unsafe-no-fsync", "--backend-batch-interval=2s",
+		"--enable-grpc-gateway=false",
 		"--log-level=error",
-	}
-	for _, side := range []string{"--", "--peer-"} {
-		args = append(args,
-			side+"client-cert-auth",
-			side+"trusted-ca-file="+c.path("pki", caFile),
-			side+"cert-file="+c.path("pki", serverCertFile),
-			side+"key-file="+c.path("pki", serverKeyFile))
-	}
-	if err := c.run(components.Etcd, []string{"GOGC=300"}, args...); err != nil {
+	); err != nil {
 		return err
 	}
-	// An API server that finds etcd's port closed backs off for a second.
-	return kube.Until(ctx, "etcd", func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", clients.address())
-		if err != nil {
-			return err
-		}
-		return conn.Close()
+	// An API server that finds no socket backs off for a second.
+	return poll.Until(ctx, "etcd", func(context.Context) error {
+		_, err := os.Stat(c.path(etcdSocket))
+		return err
 	})
 }
 
-func (c *cluster) startAPIServer(etcd, api port) error {
+func (c *cluster) startAPIServer(api port) error {
 	// By default, two thirds of an API server's work while it starts is garbage collection.
 	return c.run(components.APIServer, []string{"GOGC=600", "GOMEMLIMIT=700MiB"},
-		"--etcd-servers="+etcd.url(),
-		"--etcd-cafile="+c.path("pki", caFile),
-		"--etcd-certfile="+c.path("pki", adminCertFile),
-		"--etcd-keyfile="+c.path("pki", adminKeyFile),
+		"--etcd-servers=unix://"+etcdSocket,
 		"--bind-address=127.0.0.1",
 		"--advertise-address=127.0.0.1",
 		"--secure-port="+api.String(),
@@ -82,6 +75,7 @@ func (c *cluster) startAPIServer(etcd, api port) error {
 		"--tls-cert-file="+c.path("pki", serverCertFile),
 		"--tls-private-key-file="+c.path("pki", serverKeyFile),
 		"--client-ca-file="+c.path("pki", caFile),
+		"--token-auth-file="+c.path("pki", tokenFile),
 		"--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+c.path("pki", serviceAccountFile),

@@ -131,6 +131,7 @@ func (c *cluster) run(program components.Program, env []string, args ...string) 
 		Name: program.Name + " on " + c.Name,
 		Path: c.Plan.Programs.Path(program),
 		Args: args,
+		Dir:  c.Dir,
 		// With a home of its own, no program reads the user's kubeconfig or registry credentials.
 		Env: append(env, "HOME="+c.Dir, "TMPDIR="+c.Dir, "KUBECONFIG="+c.GetKubeconfig()),
 		Log: c.path("logs", program.Name+".log"),

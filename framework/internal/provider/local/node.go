@@ -14,6 +14,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/internal/install"
 	"github.com/spokeproof/spokeproof/framework/internal/kube"
 	"github.com/spokeproof/spokeproof/framework/internal/simulate"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // startNode starts the scheduler, and KWOK with one roomy node.
@@ -42,7 +43,7 @@ func (c *cluster) startNode(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	return kube.Until(ctx, "KWOK's node", func(ctx context.Context) error {
+	return poll.Until(ctx, "KWOK's node", func(ctx context.Context) error {
 		if err := c.Client.Get(ctx, client.ObjectKeyFromObject(node), node); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/rsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -21,8 +20,10 @@ import (
 // pki is one cluster's credentials, in PEM. The CA's key is never stored.
 type pki struct {
 	ca []byte
-	// server is for every listener of the cluster; admin is for every client.
-	server, admin keyPair
+	// server is for every listener of the cluster.
+	server keyPair
+	// adminToken is for every client. A certificate would be verified anew for each request.
+	adminToken string
 }
 
 type keyPair struct{ cert, key []byte }
@@ -32,14 +33,12 @@ const (
 	caFile             = "ca.crt"
 	serverCertFile     = "tls.crt"
 	serverKeyFile      = "tls.key"
-	adminCertFile      = "admin.crt"
-	adminKeyFile       = "admin.key"
+	tokenFile          = "tokens.csv"
 	serviceAccountFile = "service-account.key"
 )
 
 func newPKI(dir string) (*pki, error) {
-	// An API server checks the CA's signature on every request, and RSA's is the quickest to check.
-	caKey, err := rsa.GenerateKey(rand.Reader, 2048)
+	caKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
 	}
@@ -47,20 +46,18 @@ func newPKI(dir string) (*pki, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pki{ca: encodeCert(ca.Raw)}
-	var serverErr, adminErr error
-	p.server, serverErr = issue(ca, caKey, pkix.Name{CommonName: "localhost"})
-	p.admin, adminErr = issue(ca, caKey, pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}})
+	p := &pki{ca: encodeCert(ca.Raw), adminToken: rand.Text()}
+	var serverErr error
+	p.server, serverErr = issue(ca, caKey)
 	serviceAccountKey, keyErr := keyutil.MakeEllipticPrivateKeyPEM()
-	if err := errors.Join(serverErr, adminErr, keyErr, os.MkdirAll(dir, 0o700)); err != nil {
+	if err := errors.Join(serverErr, keyErr, os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, err
 	}
 	for name, data := range map[string][]byte{
 		caFile:             p.ca,
 		serverCertFile:     p.server.cert,
 		serverKeyFile:      p.server.key,
-		adminCertFile:      p.admin.cert,
-		adminKeyFile:       p.admin.key,
+		tokenFile:          []byte(p.adminToken + ",admin,admin,system:masters\n"),
 		serviceAccountFile: serviceAccountKey,
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
@@ -70,17 +67,17 @@ func newPKI(dir string) (*pki, error) {
 	return p, nil
 }
 
-func issue(ca *x509.Certificate, caKey *rsa.PrivateKey, subject pkix.Name) (keyPair, error) {
+func issue(ca *x509.Certificate, caKey *ecdsa.PrivateKey) (keyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return keyPair{}, err
 	}
 	cert, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:     subject,
+		Subject:     pkix.Name{CommonName: "localhost"},
 		NotBefore:   ca.NotBefore,
 		NotAfter:    ca.NotAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		DNSNames:    []string{"localhost"},
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}, ca, key.Public(), caKey)

@@ -1,0 +1,41 @@
+// Package poll waits for a state, and says what it last saw if that never comes.
+package poll
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// The first looks come soon, for what is nearly there. Later ones leave the API server to the awaited work.
+var pace = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.3, Cap: 400 * time.Millisecond, Steps: 100}
+
+// Until calls check until it succeeds. If ctx ends first, the error names what was awaited and check's last answer.
+func Until(ctx context.Context, what string, check func(context.Context) error) error {
+	// A rate limiter that sees a deadline coming fails before it, and that error would replace the last real answer.
+	noDeadline, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+
+	var last error
+	err := pace.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
+		err := check(noDeadline)
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for %s: %w; last: %w", what, context.Cause(ctx), last)
+	}
+	return nil
+}
+
+// Within is Until with a time limit.
+func Within(ctx context.Context, limit time.Duration, what string, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
+	defer cancel()
+	return Until(ctx, what, check)
+}
