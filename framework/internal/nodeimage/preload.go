@@ -20,6 +20,13 @@ const (
 	provisionerImage = KubernetesRepository + "/local-path-provisioner:pinned"
 )
 
+// collectorSettings trade memory for the time of Go's garbage collector. kubeadm's v1beta3 cannot set a pod's environment.
+var collectorSettings = map[string][]string{
+	components.APIServer.Name:         {"GOGC=600", "GOMEMLIMIT=900MiB"},
+	components.Etcd.Name:              {"GOGC=300"},
+	components.ControllerManager.Name: {"GOGC=200"},
+}
+
 // preloaded is the archive that a node imports before its kubelet starts.
 type preloaded struct {
 	archive string
@@ -50,6 +57,7 @@ func (b builder) preloadedImages(ctx context.Context, debian string) (preloaded,
 		case i.Files[0].Source == "":
 			return preloaded{}, fmt.Errorf("kubeadm wants the image %s, for which no program is pinned", name)
 		}
+		i.Config.Env = append(i.Config.Env, collectorSettings[program]...)
 		images = append(images, i)
 	}
 	return result, image.WriteArchive(result.archive, b.host.Arch, images...)

@@ -12,7 +12,7 @@ import (
 var controlPlanePatches = []string{`
 apiVersion: kubeadm.k8s.io/v1beta3
 kind: ClusterConfiguration
-etcd: {local: {extraArgs: {unsafe-no-fsync: "true"}}}
+etcd: {local: {extraArgs: {unsafe-no-fsync: "true", backend-batch-interval: 2s}}}
 apiServer: {extraArgs: {enable-priority-and-fairness: "false"}}
 scheduler: {extraArgs: {leader-elect: "false"}}
 controllerManager:

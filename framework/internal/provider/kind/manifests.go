@@ -56,6 +56,7 @@ func (p packed) adapt(namespace string, container *corev1.Container) {
 		probe.InitialDelaySeconds, probe.PeriodSeconds, probe.TimeoutSeconds, probe.FailureThreshold = 0, 2, 10, 30
 	}
 	container.ImagePullPolicy = corev1.PullNever
+	container.Env = append(container.Env, corev1.EnvVar{Name: "GOGC", Value: "200"})
 	if namespace == install.KueueNamespace {
 		container.Image = p.imageOf(components.Kueue)
 		return
