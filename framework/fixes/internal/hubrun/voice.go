@@ -1,6 +1,7 @@
 package hubrun
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,8 +53,12 @@ func (v *Voice) Record(ctx context.Context, run *tekton.PipelineRun, eventType, 
 		Source: corev1.EventSource{Component: v.component}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("run", run.Name, "reason", reason)
-	if err := retry.OnError(retry.DefaultBackoff, passing, func() error { return client.IgnoreAlreadyExists(v.hub.Create(ctx, event)) }); err != nil {
-		log.Error(err, "Cannot record an event")
+	var refusal error
+	if err := wait.ExponentialBackoffWithContext(ctx, retry.DefaultBackoff, func(ctx context.Context) (bool, error) {
+		refusal = client.IgnoreAlreadyExists(v.hub.Create(ctx, event))
+		return !passing(refusal), nil
+	}); err != nil || refusal != nil {
+		log.Error(cmp.Or(refusal, err), "Cannot record an event")
 		return
 	}
 	v.written.Add(name, nil)
