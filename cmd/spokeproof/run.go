@@ -33,7 +33,7 @@ which needs Go. A fleet from "spokeproof up" is used if it fits. Reports and evi
 	flags.Var(fixes, "fixes", "off leaves the fixes out, so that every fix spec fails")
 	keep := flags.Bool("keep", false, `leave the fleet running until "spokeproof down"`)
 	flags.BoolVar(&options.Leave, "leave", false, "only reproduce each bug, and leave it in place on a kept fleet")
-	flags.IntVar(&options.Procs, "procs", 0, "how many specs run at once (default: three for each core, at most 8)")
+	flags.IntVar(&options.Procs, "procs", 0, "how many specs run at once (default: five for each core, at most 12)")
 	flags.Int64Var(&options.Seed, "seed", 0, "repeat the order of an earlier run (default: random)")
 	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "print each spec and its steps")
 	withParent := flags.Bool("stop-with-parent", false, "stop if the process that started this one ends, as a killed make does")

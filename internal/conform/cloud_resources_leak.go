@@ -58,7 +58,10 @@ func (c *teardownCheck) planCluster(name string, annotations map[string]string) 
 	h.objects = []*placed{
 		c.planNamespace(c.guest(), h.GuestNamespace()), c.plan(c.guest(), h.StorageClass()), c.plan(c.guest(), h.claim), c.plan(c.fleet.Hub, h.HostedCluster()),
 	}
-	c.purges = append(c.purges, func(ctx context.Context) error { return h.Purge(ctx, c.fleet.Hub.Client, c.guest().Client) })
+	c.purges = append(c.purges, func(ctx context.Context) error {
+		hub := c.fleet.Hub.Client
+		return errors.Join(h.Purge(ctx, hub, c.guest().Client), client.IgnoreNotFound(hub.Delete(ctx, h.ControlPlaneNamespace())))
+	})
 	return h
 }
 

@@ -6,10 +6,14 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
@@ -69,27 +73,44 @@ func (s Scope) diagnose(ctx context.Context, open func(*fleet.Cluster) (diagnose
 	return result, err
 }
 
-// dump writes a List for each kind, without managedFields, as "oc adm inspect" does.
+// dump writes a List for each kind and namespace, without managedFields, as "oc adm inspect" does.
 func (s Scope) dump(ctx context.Context, cluster *fleet.Cluster) (diagnose.Source, error) {
 	var out bytes.Buffer
 	for _, kind := range s.Kinds {
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(kind)
-		if err := cluster.Client.List(ctx, list); err != nil {
-			return diagnose.Source{}, err
-		}
-		list.Items = slices.DeleteFunc(list.Items, func(item unstructured.Unstructured) bool {
-			item.SetManagedFields(nil)
-			if kind.Kind == "Namespace" {
-				return !slices.Contains(s.Namespaces, item.GetName())
-			}
-			return item.GetNamespace() != "" && !slices.Contains(s.Namespaces, item.GetNamespace())
-		})
-		text, err := yaml.Marshal(list)
+		selections, err := s.selections(cluster, kind)
 		if err != nil {
 			return diagnose.Source{}, err
 		}
-		out.WriteString("---\n" + string(text))
+		for _, selection := range selections {
+			list := &unstructured.UnstructuredList{}
+			list.SetGroupVersionKind(kind)
+			if err := cluster.Client.List(ctx, list, selection); err != nil {
+				return diagnose.Source{}, err
+			}
+			for _, item := range list.Items {
+				item.SetManagedFields(nil)
+			}
+			text, err := yaml.Marshal(list)
+			if err != nil {
+				return diagnose.Source{}, err
+			}
+			out.WriteString("---\n" + string(text))
+		}
 	}
 	return diagnose.Source{Name: cluster.Name, Stream: &out}, nil
+}
+
+// selections together cover the scope's objects of a kind.
+func (s Scope) selections(cluster *fleet.Cluster, kind schema.GroupVersionKind) (selections []client.ListOption, _ error) {
+	if kind.Kind == "Namespace" {
+		named, err := labels.Parse(fmt.Sprintf("%s in (%s)", corev1.LabelMetadataName, strings.Join(s.Namespaces, ",")))
+		return []client.ListOption{client.MatchingLabelsSelector{Selector: named}}, err
+	}
+	if namespaced, err := apiutil.IsGVKNamespaced(kind, cluster.Client.RESTMapper()); !namespaced {
+		return []client.ListOption{&client.ListOptions{}}, err
+	}
+	for _, namespace := range s.Namespaces {
+		selections = append(selections, client.InNamespace(namespace))
+	}
+	return selections, nil
 }

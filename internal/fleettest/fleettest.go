@@ -62,7 +62,7 @@ func Fleet(t testing.TB) *fleet.Fleet {
 	return shared.lease.Fleet
 }
 
-// Namespace creates a namespace of one new name on each cluster, and deletes it after the test.
+// Namespace creates a namespace of one new name on each cluster, and deletes it after the test if the fleet outlives that.
 func Namespace(t testing.TB, clusters ...*fleet.Cluster) string {
 	t.Helper()
 	name := "test-" + rand.String(8)
@@ -70,6 +70,9 @@ func Namespace(t testing.TB, clusters ...*fleet.Cluster) string {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		if err := cluster.Client.Create(t.Context(), namespace); err != nil {
 			t.Fatalf("creating a namespace on %s: %v", cluster.Name, err)
+		}
+		if shared.lease != nil && !shared.lease.Kept {
+			continue
 		}
 		t.Cleanup(func() {
 			if err := cluster.Client.Delete(context.WithoutCancel(t.Context()), namespace); client.IgnoreNotFound(err) != nil {

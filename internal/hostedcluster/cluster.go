@@ -52,6 +52,11 @@ func (c Cluster) ControlPlane() *hypershift.HostedControlPlane {
 	return &hypershift.HostedControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 }
 
+// ControlPlaneNamespace names the namespace that the operator makes.
+func (c Cluster) ControlPlaneNamespace() *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.ControlPlane().Namespace}}
+}
+
 // Guest confines the stand-ins to the cluster's share of guest.
 func (c Cluster) Guest(guest client.WithWatch, infra client.Client) *standin.Guest {
 	return &standin.Guest{

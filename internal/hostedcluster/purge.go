@@ -2,18 +2,18 @@ package hostedcluster
 
 import (
 	"context"
-	"fmt"
-	"time"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // Purge removes what deleting the cluster's namespaces would strand: objects that finalizers hold,
-// the control plane's namespace, and the guest's volumes. Stop the stand-ins first.
+// and the guest's volumes. Stop the stand-ins first.
 func (c Cluster) Purge(ctx context.Context, management, guest client.Client) error {
 	noFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
 	for _, obj := range []client.Object{c.HostedCluster(), c.ControlPlane()} {
@@ -24,17 +24,15 @@ func (c Cluster) Purge(ctx context.Context, management, guest client.Client) err
 			return err
 		}
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.ControlPlane().Namespace}}
-	if err := management.Delete(ctx, namespace); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-
-	if err := wait.PollUntilContextCancel(ctx, 150*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		return c.deleteVolumes(ctx, guest)
-	}); err != nil {
-		return fmt.Errorf("removing the volumes of StorageClass %s: %w", c.ID(), err)
-	}
-	return nil
+	var failure error
+	err := poll.Until(ctx, "the volumes of StorageClass "+c.ID()+" to go", func(ctx context.Context) error {
+		gone, err := c.deleteVolumes(ctx, guest)
+		if failure = err; err == nil && !gone {
+			return errors.New("some are left")
+		}
+		return nil
+	})
+	return errors.Join(err, failure)
 }
 
 // deleteVolumes deletes the guest's volumes and whatever holds them, and reports whether none was left.

@@ -53,7 +53,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, err
 	}
 	// Specs mostly wait for controllers, so more run at once than there are cores.
-	options.Procs = min(cmp.Or(options.Procs, min(3*runtime.NumCPU(), 8)), selection.Specs)
+	options.Procs = min(cmp.Or(options.Procs, min(5*runtime.NumCPU(), 12)), selection.Specs)
 
 	options.Fleet.Needs, options.Fleet.Keep = selection.Needs, options.Fleet.Keep || options.Leave
 	stage, err := suite.Open(ctx, cmp.Or(os.Getenv(suite.ArtifactsVariable), artifacts.Default), options.Fleet)

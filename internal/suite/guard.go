@@ -14,7 +14,7 @@ import (
 // The timeouts of all specs. A passing spec never reaches one, so they are sized for a busy machine.
 const (
 	waitTimeout   = 2 * time.Minute
-	pollInterval  = 100 * time.Millisecond
+	pollInterval  = 200 * time.Millisecond
 	guardInterval = 200 * time.Millisecond
 )
 

@@ -2,6 +2,7 @@ package cloudresourcesleak
 
 import (
 	"slices"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -33,9 +34,14 @@ var _ = Describe("Destroying a hosted cluster", spec.For(catalog.CloudResourcesL
 		}
 		s.start(ctx)
 
+		var destroying sync.WaitGroup
 		for _, c := range s.clusters {
-			c.destroy(ctx, fix, keepCloudResources)
+			destroying.Go(func() {
+				defer GinkgoRecover()
+				c.destroy(ctx, fix, keepCloudResources)
+			})
 		}
+		destroying.Wait()
 
 		for _, c := range s.clusters {
 			c.expectLeak(ctx)

@@ -25,7 +25,7 @@ type scenario struct {
 	clusters                 []*cluster
 
 	// awaitNamespace adds the last link of the chain, the removal of the control plane's namespace.
-	// Kubernetes takes five seconds over it, so most specs do not wait for it.
+	// Kubernetes takes five seconds over it, so most specs leave it out.
 	awaitNamespace bool
 	// wholeGuest lifts the limits that keep a guest's cleanup inside this spec's scope.
 	wholeGuest bool
@@ -70,6 +70,7 @@ func (s *scenario) start(ctx context.Context) {
 		c.claim = c.Claim("data")
 		s.guest.Create(ctx, c.StorageClass(), c.claim)
 		s.management.Create(ctx, c.HostedCluster())
+		s.management.Adopt(c.ControlPlaneNamespace())
 		// Registered before the stand-ins start, so that it runs after they have stopped.
 		suite.DeferRemoval(func(ctx context.Context) error { return c.Purge(ctx, s.management.Client, s.guest.Client) })
 
@@ -81,8 +82,8 @@ func (s *scenario) start(ctx context.Context) {
 	}
 	s.Manage(ctx, s.management, namespaces, func(mgr manager.Manager) error {
 		return standin.Setup(mgr, standin.Options{
-			Guest:             func(key types.NamespacedName) *standin.Guest { return guests[key] },
-			SkipNamespaceWait: !s.awaitNamespace,
+			Guest:         func(key types.NamespacedName) *standin.Guest { return guests[key] },
+			KeepNamespace: !s.awaitNamespace,
 		})
 	})
 	for _, c := range s.clusters {

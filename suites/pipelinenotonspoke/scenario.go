@@ -29,7 +29,7 @@ func newScenario(ctx context.Context, fix bool) scenario {
 // installSharedTasks puts the Tasks of the ticket's Pipeline on every cluster.
 func (t scenario) installSharedTasks(ctx context.Context) {
 	GinkgoHelper()
-	t.Namespace(ctx, t.SharedNamespace(), t.Clusters()...)
+	t.Share(ctx)
 	for _, cluster := range t.Clusters() {
 		t.Create(ctx, cluster, "shared-tasks")
 	}

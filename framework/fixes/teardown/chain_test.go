@@ -72,9 +72,9 @@ func (c *chain) start() {
 	})
 	c.Expect(err).NotTo(HaveOccurred())
 	c.Expect(standin.Setup(mgr, standin.Options{
-		Guest:             func(types.NamespacedName) *standin.Guest { return c.guest },
-		SkipNamespaceWait: true,
-		Clock:             c.clock,
+		Guest:         func(types.NamespacedName) *standin.Guest { return c.guest },
+		KeepNamespace: true,
+		Clock:         c.clock,
 	})).To(Succeed())
 
 	ctx, cancel := context.WithCancel(c.ctx)

@@ -53,7 +53,7 @@ func Destroy(ctx context.Context, c client.Client, key types.NamespacedName, opt
 		return fmt.Errorf("deleting HostedCluster %s: %w", key, err)
 	}
 
-	if err := wait.PollUntilContextCancel(ctx, 150*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	if err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		var current api.HostedCluster
 		err := c.Get(ctx, key, &current)
 		ours := hasCallback && slices.Equal(current.Finalizers, []string{api.DestroyFinalizer})

@@ -24,9 +24,9 @@ type Options struct {
 	// Guest returns the guest of a HostedCluster, or nil if it has none; its cleanup is then
 	// reported as skipped. Default: no cluster has a guest.
 	Guest func(cluster types.NamespacedName) *Guest
-	// SkipNamespaceWait lets a HostedCluster go once its control plane's namespace is terminating.
-	// Kubernetes needs five seconds or more to remove even an empty one. Default: wait, as upstream does.
-	SkipNamespaceWait bool
+	// KeepNamespace leaves out the last step of a deletion, in which the control plane's namespace goes.
+	// Kubernetes needs five seconds and a hundred requests for even an empty one. Default: remove it, as upstream does.
+	KeepNamespace bool
 	// Clock measures the ten minutes that cleanup is given. Default: the real one.
 	Clock clock.PassiveClock
 }
@@ -53,7 +53,7 @@ func Setup(mgr manager.Manager, opts Options) error {
 	if opts.Clock == nil {
 		opts.Clock = clock.RealClock{}
 	}
-	if err := operator.Setup(mgr, name+"-operator", !opts.SkipNamespaceWait); err != nil {
+	if err := operator.Setup(mgr, name+"-operator", opts.KeepNamespace); err != nil {
 		return err
 	}
 	return controlplane.Setup(mgr, name+"-control-plane", opts.Clock, func(cluster types.NamespacedName) *controlplane.Guest {

@@ -14,7 +14,7 @@ import (
 // "nothing happened" can be asserted. It writes nothing, and leaves the settled version in obj.
 func (o *Operator) Settle(ctx context.Context, obj client.Object) error {
 	key := client.ObjectKeyFromObject(obj)
-	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextCancel(ctx, 75*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		if err := o.live.Get(ctx, key, obj); err != nil {
 			return false, err
 		}

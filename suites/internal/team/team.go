@@ -56,6 +56,8 @@ type Team struct {
 	Tenant *tenant.Tenant
 
 	options Options
+	// shares is true once the SharedNamespace exists.
+	shares bool
 }
 
 // New returns a team in a scope and a namespace of its own.
@@ -98,6 +100,13 @@ func (t *Team) Token() string { return "from-the-hub-" + t.Name }
 // SharedNamespace is the one that fixtures name for Tasks that many teams use.
 func (t *Team) SharedNamespace() string { return t.Name + "-shared" }
 
+// Share creates the SharedNamespace on every cluster.
+func (t *Team) Share(ctx context.Context) {
+	GinkgoHelper()
+	t.Namespace(ctx, t.SharedNamespace(), t.Clusters()...)
+	t.shares = true
+}
+
 // Create creates the bug's fixtures on a cluster, and returns their objects.
 func (t *Team) Create(ctx context.Context, cluster *spec.Cluster, names ...string) (objects []client.Object) {
 	GinkgoHelper()
@@ -124,8 +133,12 @@ func (t *Team) Create(ctx context.Context, cluster *spec.Cluster, names ...strin
 func (t *Team) Findings(ctx context.Context, further ...catalog.Bug) ([]report.Finding, error) {
 	tekton, core := tektonv1.SchemeGroupVersion.WithKind, corev1.SchemeGroupVersion.WithKind
 	kinds := []schema.GroupVersionKind{tekton("PipelineRun"), kueue.GroupVersion.WithKind("Workload"), kueue.GroupVersion.WithKind("LocalQueue"), core("Namespace")}
+	namespaces := []string{t.Name}
+	if t.shares {
+		namespaces = append(namespaces, t.SharedNamespace())
+	}
 	return diagnosed.Scope{
-		Bugs: append(further, t.options.Bug), Hub: t.Hub.Cluster, Spokes: t.Fleet.Spokes, Namespaces: []string{t.Name, t.SharedNamespace()},
+		Bugs: append(further, t.options.Bug), Hub: t.Hub.Cluster, Spokes: t.Fleet.Spokes, Namespaces: namespaces,
 		Kinds: append(kinds, tekton("Pipeline"), tekton("Task"), core("PersistentVolumeClaim")),
 	}.Findings(ctx)
 }

@@ -23,10 +23,13 @@ func (c *Cleaner) block(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	c.installed = true
-	for _, obj := range c.policy() {
-		if err := c.Guest.Create(ctx, obj); client.IgnoreAlreadyExists(err) != nil {
-			return false, err
+	if !c.stored {
+		for _, obj := range c.policy() {
+			if err := c.Guest.Create(ctx, obj); client.IgnoreAlreadyExists(err) != nil {
+				return false, err
+			}
 		}
+		c.stored = true
 	}
 	var err error
 	c.blocked, err = c.refuses(ctx)
@@ -39,7 +42,7 @@ func (c *Cleaner) Unblock(ctx context.Context) error {
 	if !c.installed {
 		return nil
 	}
-	c.blocked = false
+	c.stored, c.blocked = false, false
 	for _, obj := range c.policy() {
 		if err := c.Guest.Delete(ctx, obj); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("removing the admission policy %s: %w", c.Policy, err)

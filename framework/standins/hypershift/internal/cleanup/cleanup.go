@@ -25,6 +25,7 @@ type Cleaner struct {
 	StorageClass string
 
 	installed bool // the policy may exist
+	stored    bool // the policy exists
 	blocked   bool // the policy is in force
 }
 

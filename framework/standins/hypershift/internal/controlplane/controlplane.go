@@ -22,7 +22,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/standins/hypershift/internal/patch"
 )
 
-const poll = 100 * time.Millisecond
+const poll = 250 * time.Millisecond
 
 // Setup adds the control-plane operator to mgr.
 func Setup(mgr manager.Manager, name string, clock clock.PassiveClock, guestOf func(types.NamespacedName) *Guest) error {

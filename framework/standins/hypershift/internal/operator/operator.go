@@ -23,10 +23,10 @@ import (
 )
 
 // Namespaces are polled, because a watch on them could not be confined to one spec's scope.
-const namespacePoll = 200 * time.Millisecond
+const namespacePoll = 400 * time.Millisecond
 
 // Setup adds the operator to mgr.
-func Setup(mgr manager.Manager, name string, awaitNamespace bool) error {
+func Setup(mgr manager.Manager, name string, keepNamespace bool) error {
 	return builder.ControllerManagedBy(mgr).Named(name).
 		For(&hypershift.HostedCluster{}).
 		Watches(&hypershift.HostedControlPlane{}, handler.EnqueueRequestsFromMapFunc(
@@ -36,13 +36,13 @@ func Setup(mgr manager.Manager, name string, awaitNamespace bool) error {
 				}
 				return nil
 			})).
-		Complete(&operator{client: mgr.GetClient(), live: mgr.GetAPIReader(), awaitNamespace: awaitNamespace})
+		Complete(&operator{client: mgr.GetClient(), live: mgr.GetAPIReader(), keepNamespace: keepNamespace})
 }
 
 type operator struct {
-	client         client.Client
-	live           client.Reader // a stale read could bring a deleted control plane back
-	awaitNamespace bool
+	client        client.Client
+	live          client.Reader // a stale read could bring a deleted control plane back
+	keepNamespace bool
 }
 
 func (o *operator) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -115,15 +115,13 @@ func (o *operator) finalize(ctx context.Context, cluster *hypershift.HostedClust
 	if err := o.live.Get(ctx, client.ObjectKey{Name: hypershift.ControlPlaneKey(key).Namespace}, namespace); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	if owner, ok := controlplane.ClusterOf(namespace); ok && owner == key {
+	if owner, ok := controlplane.ClusterOf(namespace); ok && owner == key && !o.keepNamespace {
 		if namespace.DeletionTimestamp == nil {
 			if err := o.client.Delete(ctx, namespace, client.Preconditions{UID: &namespace.UID}); err != nil {
 				return reconcile.Result{}, err
 			}
 		}
-		if o.awaitNamespace {
-			return reconcile.Result{RequeueAfter: namespacePoll}, nil
-		}
+		return reconcile.Result{RequeueAfter: namespacePoll}, nil
 	}
 	err := patch.Object(ctx, o.client, cluster, func() { controllerutil.RemoveFinalizer(cluster, hypershift.Finalizer) })
 	return reconcile.Result{}, client.IgnoreNotFound(err)
