@@ -70,11 +70,12 @@ e2e-tekton-examples: ## Run Tekton's own examples on one cluster, and through th
 example: ## Run the private bug of examples/, from its own module
 	cd examples/private-bug && SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -vet=off -count=1 -timeout=30m
 
+# The tests with a fleet mostly wait for Kueue and for namespaces to go, so more run at once than there are cores.
 test: export SPOKEPROOF_FLEET := new
 test: build ## Run all tests, on the local provider
 	bin/spokeproof components --provider=local
-	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -vet=off -count=1 -timeout=30m $$(go list ./... | grep -v '/suites$$')
-	SPOKEPROOF_PROVIDER=local go tool ginkgo --procs=6 --randomize-all --silence-skips ./suites
+	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local go test -vet=off -count=1 -p=4 -parallel=10 -timeout=30m $$(go list ./... | grep -v '/suites$$')
+	SPOKEPROOF_PROVIDER=local go tool ginkgo --procs=10 --randomize-all --silence-skips ./suites
 
 test-browser: ## Check report.html in headless Chromium: "chromium" on the PATH, or $CHROMIUM
 	go test -count=1 -tags=browser ./internal/htmlreport

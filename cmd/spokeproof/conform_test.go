@@ -75,6 +75,7 @@ func inventory(t *testing.T, f *fleet.Fleet) (objects []string) {
 }
 
 func TestConform(t *testing.T) {
+	t.Parallel()
 	owner := newUser(t, catalog.Needs{Pipelines: true})
 	up := []string{"up", "--provider=local", "--no-standins=siteconfig,hive", "-o", "json"}
 	access, _ := owner.run(0, up...)
@@ -165,8 +166,11 @@ func TestConform(t *testing.T) {
 			"spoke-not-prepared":    "the hub says why",
 			"run-name-collision":    "the hub says why",
 		} {
-			as(t).judge("inconclusive", "nothing to judge", onHub(bug, "--yes")...)
-			as(t).judge("not-affected", reason, onFleet(bug, "--yes", "--queue=checked")...)
+			t.Run(bug, func(t *testing.T) {
+				t.Parallel()
+				as(t).judge("inconclusive", "nothing to judge", onHub(bug, "--yes")...)
+				as(t).judge("not-affected", reason, onFleet(bug, "--yes", "--queue=checked")...)
+			})
 		}
 	})
 
@@ -181,6 +185,7 @@ func TestConform(t *testing.T) {
 			"greedy": {"inconclusive", "a control failed"},
 		} {
 			t.Run(behaviour, func(t *testing.T) {
+				t.Parallel()
 				report := as(t).judge(want[0], want[1], "OCPBUGS-28763", "--destroy-command", destroyCommand(t, behaviour))
 				NewWithT(t).Expect(report.Implementation.DestroyProgram).To(Equal("spokeproof.test"))
 			})

@@ -67,26 +67,22 @@ func (w Watch) AwaitEnd(ctx context.Context, timeout time.Duration) (Outcome, er
 }
 
 func (w Watch) await(ctx context.Context, timeout time.Duration, orStuck bool) (Outcome, error) {
-	var (
-		last    Outcome
-		failure error
-	)
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	var last Outcome
 	err := poll.Within(ctx, timeout, fmt.Sprintf("the result of PipelineRun %s on %s", w.Run, w.Origin.Name), func(ctx context.Context) error {
 		now, done, err := w.look(ctx, orStuck)
-		if err != nil && ctx.Err() != nil {
+		if err != nil {
+			if ctx.Err() == nil {
+				giveUp(err)
+			}
 			return err
-		}
-		if failure = err; err != nil {
-			return nil
 		}
 		if last = now; !done {
 			return errors.New(last.Detail())
 		}
 		return nil
 	})
-	if failure != nil {
-		return last, fmt.Errorf("following PipelineRun %s on %s: %w", w.Run, w.Origin.Name, failure)
-	}
 	return last, err
 }
 
