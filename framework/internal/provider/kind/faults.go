@@ -2,7 +2,9 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,18 +33,26 @@ func (c *cluster) SetLink(ctx context.Context, hub provider.Cluster, up bool) er
 
 // RestartAPIServer leaves the starting to the kubelet.
 func (c *cluster) RestartAPIServer(ctx context.Context) error {
-	container, err := c.engine.Run(ctx, "exec", c.node(), "crictl", "ps", "--quiet", "--name", "^"+apiServer+"$")
-	if err != nil {
+	ctr := func(args ...string) ([]string, error) {
+		output, err := c.engine.Run(ctx, append([]string{"exec", c.node(), "ctr", "--namespace=k8s.io"}, args...)...)
+		return strings.Fields(output), err
+	}
+	// The containers include those that have ended, which have no task.
+	containers, containersErr := ctr("containers", "list", "--quiet", `labels."io.kubernetes.container.name"==kube-apiserver`)
+	tasks, tasksErr := ctr("tasks", "list", "--quiet")
+	if err := errors.Join(containersErr, tasksErr); err != nil {
 		return err
 	}
-	c.killed.Store(container, true)
-	if _, err := c.engine.Run(ctx, "exec", c.node(), "crictl", "stop", "--timeout=0", container); err != nil {
+	running := slices.IndexFunc(containers, func(id string) bool { return slices.Contains(tasks, id) })
+	if running < 0 {
+		return errors.New("no API server is running")
+	}
+	c.killed.Store(containers[running], true)
+	if _, err := ctr("tasks", "kill", "--signal=KILL", containers[running]); err != nil {
 		return err
 	}
 	return kube.WaitReady(ctx, c.Config)
 }
-
-const apiServer = "kube-apiserver"
 
 // wasKilled reports whether a container's end was asked for.
 func (c *cluster) wasKilled(ended *corev1.ContainerStateTerminated) bool {
