@@ -109,7 +109,7 @@ func (b builder) build(ctx context.Context) error {
 	}
 	fmt.Fprintf(b.progress, "loading the node image into %s\n", b.host.Engine)
 	return b.load(ctx, image.Image{Name: Name(), Base: debian, Files: files, Config: v1.Config{
-		Env:        []string{image.Path, "container=docker"},
+		Env:        []string{image.Path, "container=docker", oneCore, "GOGC=400"},
 		Entrypoint: []string{"/kind/bin/guard-host", "/usr/local/bin/entrypoint", "/sbin/init"},
 		StopSignal: "SIGRTMIN+3",
 		Labels:     map[string]string{Label: "v1"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -20,9 +21,12 @@ const (
 	provisionerImage = KubernetesRepository + "/local-path-provisioner:pinned"
 )
 
+// oneCore is for every Go program of a node. Nodes share a machine, so further threads would only spin, and wake each other.
+const oneCore = "GOMAXPROCS=1"
+
 // collectorSettings trade memory for the time of Go's garbage collector. kubeadm's v1beta3 cannot set a pod's environment.
 var collectorSettings = map[string][]string{
-	components.APIServer.Name:         {"GOGC=600", "GOMEMLIMIT=900MiB"},
+	components.APIServer.Name:         {"GOGC=600", "GOMEMLIMIT=800MiB"},
 	components.Etcd.Name:              {"GOGC=300"},
 	components.ControllerManager.Name: {"GOGC=200"},
 }
@@ -57,7 +61,7 @@ func (b builder) preloadedImages(ctx context.Context, debian string) (preloaded,
 		case i.Files[0].Source == "":
 			return preloaded{}, fmt.Errorf("kubeadm wants the image %s, for which no program is pinned", name)
 		}
-		i.Config.Env = append(i.Config.Env, collectorSettings[program]...)
+		i.Config.Env = slices.Concat(i.Config.Env, []string{oneCore}, collectorSettings[program])
 		images = append(images, i)
 	}
 	return result, image.WriteArchive(result.archive, b.host.Arch, images...)

@@ -23,7 +23,7 @@ const (
 	imagesVariable = "SPOKEPROOF_IMAGES"
 	stockImage     = "docker.io/kindest/node:v1.35.0@sha256:452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f"
 
-	memoryPerCluster = 1200 << 20
+	memoryPerCluster = 1500 << 20
 )
 
 // inotifyPerCluster is what a node's systemd, kubelet and pods use of the limits that all nodes share.

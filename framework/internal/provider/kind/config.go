@@ -8,7 +8,8 @@ import (
 )
 
 // A lone controller manager or scheduler gains nothing from a lease, and on a busy machine it would lose it and exit.
-// The other settings are the local provider's. kind picks the patch that fits the image's kubeadm.
+// Nothing reads the kubelet's statistics. The other settings are the local provider's.
+// kind picks the patch that fits the image's kubeadm.
 var controlPlanePatches = []string{`
 apiVersion: kubeadm.k8s.io/v1beta3
 kind: ClusterConfiguration
@@ -17,6 +18,10 @@ apiServer: {extraArgs: {enable-priority-and-fairness: "false"}}
 scheduler: {extraArgs: {leader-elect: "false"}}
 controllerManager:
   extraArgs: {leader-elect: "false", kube-api-qps: "500", kube-api-burst: "1000", pvclaimbinder-sync-period: 1s}
+`, `
+apiVersion: kubeadm.k8s.io/v1beta3
+kind: InitConfiguration
+nodeRegistration: {kubeletExtraArgs: {housekeeping-interval: 1m}}
 `, `
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
