@@ -24,15 +24,15 @@ func (c Cluster) Purge(ctx context.Context, management, guest client.Client) err
 			return err
 		}
 	}
-	var failure error
-	err := poll.Until(ctx, "the volumes of StorageClass "+c.ID()+" to go", func(ctx context.Context) error {
-		gone, err := c.deleteVolumes(ctx, guest)
-		if failure = err; err == nil && !gone {
+	return poll.Until(ctx, "the volumes of StorageClass "+c.ID()+" to go", func(ctx context.Context) error {
+		switch gone, err := c.deleteVolumes(ctx, guest); {
+		case err != nil:
+			return poll.GiveUp(err)
+		case !gone:
 			return errors.New("some are left")
 		}
 		return nil
 	})
-	return errors.Join(err, failure)
 }
 
 // deleteVolumes deletes the guest's volumes and whatever holds them, and reports whether none was left.

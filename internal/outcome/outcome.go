@@ -67,16 +67,11 @@ func (w Watch) AwaitEnd(ctx context.Context, timeout time.Duration) (Outcome, er
 }
 
 func (w Watch) await(ctx context.Context, timeout time.Duration, orStuck bool) (Outcome, error) {
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
 	var last Outcome
 	err := poll.Within(ctx, timeout, fmt.Sprintf("the result of PipelineRun %s on %s", w.Run, w.Origin.Name), func(ctx context.Context) error {
 		now, done, err := w.look(ctx, orStuck)
 		if err != nil {
-			if ctx.Err() == nil {
-				giveUp(err)
-			}
-			return err
+			return poll.GiveUp(err)
 		}
 		if last = now; !done {
 			return errors.New(last.Detail())

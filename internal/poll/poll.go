@@ -3,6 +3,7 @@ package poll
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,7 +13,15 @@ import (
 // The first looks come soon, for what is nearly there. Later ones leave the API server to the awaited work.
 var pace = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.3, Cap: 400 * time.Millisecond, Steps: 100}
 
-// Until calls check until it succeeds. If ctx ends first, the error names what was awaited and check's last answer.
+// GiveUp marks a check's error as one that waiting will not mend.
+func GiveUp(err error) error { return finalError{err} }
+
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+// Until calls check until it succeeds or gives up. If ctx ends first, the error names what was awaited and
+// check's last answer.
 func Until(ctx context.Context, what string, check func(context.Context) error) error {
 	// A rate limiter that sees a deadline coming fails before it, and that error would replace the last real answer.
 	noDeadline, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -25,12 +34,19 @@ func Until(ctx context.Context, what string, check func(context.Context) error) 
 		if ctx.Err() == nil || last == nil {
 			last = err
 		}
+		if _, final := errors.AsType[finalError](err); final {
+			return false, err
+		}
 		return err == nil, nil
 	})
-	if err != nil {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() == nil:
+		return fmt.Errorf("waiting for %s: %w", what, err)
+	default:
 		return fmt.Errorf("waiting for %s: %w; last: %w", what, context.Cause(ctx), last)
 	}
-	return nil
 }
 
 // Within is Until with a time limit.

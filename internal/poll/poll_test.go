@@ -50,3 +50,11 @@ func TestAnInterruptEndsALookThatHangs(t *testing.T) {
 		NewWithT(t).Expect(err).To(And(MatchError(context.Canceled), Not(MatchError(ContainSubstring("timed out")))))
 	})
 }
+
+func TestACheckThatGivesUpEndsTheWaitWithItsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		forbidden := errors.New("forbidden")
+		err := poll.Within(t.Context(), time.Hour, "the run", func(context.Context) error { return poll.GiveUp(forbidden) })
+		NewWithT(t).Expect(err).To(And(MatchError(forbidden), MatchError("waiting for the run: forbidden")))
+	})
+}
