@@ -15,13 +15,13 @@ import (
 )
 
 // findDeployment returns the ClusterDeployment that speaks for instance, or nil. It lists into list.
-func findDeployment(ctx context.Context, reader client.Reader, list client.ObjectList, instance *siteconfig.ClusterInstance) (client.Object, error) {
+func findDeployment(ctx context.Context, reader client.Reader, list client.ObjectList, instance *siteconfig.ClusterInstance, opts ...client.ListOption) (client.Object, error) {
 	owner := siteconfig.OwnedBy(instance)
 	if len(validation.IsValidLabelValue(owner)) > 0 {
 		// Nothing can carry such a label, and an API server would refuse the selector for ever.
 		return nil, nil
 	}
-	err := reader.List(ctx, list, client.InNamespace(instance.Namespace), client.MatchingLabels{siteconfig.OwnedByLabel: owner})
+	err := reader.List(ctx, list, append(opts, client.InNamespace(instance.Namespace), client.MatchingLabels{siteconfig.OwnedByLabel: owner})...)
 	if err != nil {
 		return nil, fmt.Errorf("listing the ClusterDeployments of ClusterInstance %s: %w", client.ObjectKeyFromObject(instance), err)
 	}

@@ -56,6 +56,7 @@ func AddHealer(mgr manager.Manager, opts HealerOptions) error {
 	}
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
+		WatchesRawSource(indexOwners(hub)).
 		WatchesRawSource(source.Kind[client.Object](hub.GetCache(), &siteconfig.ClusterInstance{}, &handler.EnqueueRequestForObject{})).
 		WatchesRawSource(source.Kind[client.Object](hub.GetCache(), deploymentMetadata(), handler.EnqueueRequestsFromMapFunc(ownerRequest))).
 		// One worker spares the operator a burst after a large migration, and healer.stale a lock.

@@ -52,7 +52,7 @@ func (h *healer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 		return reconcile.Result{}, nil
 	}
 
-	deployment, err := findDeployment(ctx, h.client, deploymentMetadataList(), instance)
+	deployment, err := findDeployment(ctx, h.client, deploymentMetadataList(), instance, client.MatchingFields{ownerIndex: siteconfig.OwnedBy(instance)})
 	if err != nil {
 		return reconcile.Result{}, err
 	}
