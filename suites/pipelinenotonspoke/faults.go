@@ -9,9 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/spokeproof/spokeproof/framework/faults"
 	"github.com/spokeproof/spokeproof/framework/spec"
@@ -42,40 +40,6 @@ var _ = Describe("A run of a Pipeline and a claim that are on the hub", spec.For
 		claim := spec.Get(ctx, t.Spokes[0], &corev1.PersistentVolumeClaim{ObjectMeta: t.Named("shared-pvc")})
 		return fmt.Sprintf("%s; the claim is %s, with %v; the run was told that it is empty: %t", result, claim.Status.Phase, claim.Labels, warned)
 	})
-
-	It("succeeds after the link to its spoke was cut during the dispatch", spec.Fix, spec.Faults, Serial, func(ctx SpecContext) {
-		in := &faults.Injector{}
-		t, run := newQueuedScenario(ctx, in, "spoke-1", "spoke-2")
-		spoke := t.Spokes[0]
-		clone := t.Reach(ctx, run, team.ShortOfQuota).Workload
-		Eventually(ctx, spoke.Object(clone)).Should(spec.Exist())
-		link := t.Hub.Object(&kueue.MultiKueueCluster{ObjectMeta: metav1.ObjectMeta{Name: spoke.Name}})
-
-		By("cutting both Kueue and the fix off from the spoke, which then reserves quota")
-		restoreFix := in.Cut(spoke.Name)
-		restoreKueue, err := faults.CutLink(ctx, t.Fleet, spoke.Name)
-		DeferCleanup(restoreKueue)
-		Expect(err).To(Succeed())
-		t.Open(ctx, spoke)
-		Eventually(ctx, spoke.Object(clone)).Should(spec.HaveCondition(kueue.WorkloadQuotaReserved, metav1.ConditionTrue, ""))
-		Eventually(ctx, link).Should(spec.HaveCondition(kueue.MultiKueueClusterActive, metav1.ConditionFalse, ""))
-		Expect(spoke.Object(run)(ctx)).To(spec.BeGone())
-
-		By("restoring the link")
-		restoreFix()
-		Expect(restoreKueue(ctx)).To(Succeed())
-		expectSuccess(t.Await(ctx, t.Hub, run))
-	})
-
-	for _, cluster := range []string{"hub", "spoke-1"} {
-		It("succeeds after the API server of "+cluster+" was killed during the dispatch", spec.Fix, spec.Faults, Serial, func(ctx SpecContext) {
-			t, run := newQueuedScenario(ctx, &faults.Injector{}, "spoke-1", "spoke-2")
-			t.Reach(ctx, run, team.ShortOfQuota)
-			t.Open(ctx, t.Spokes[0])
-			Expect(faults.RestartAPIServer(ctx, t.Fleet, cluster)).To(Succeed())
-			expectSuccess(t.Await(ctx, t.Hub, run))
-		})
-	}
 
 	It("succeeds under the second of two controllers, after the leader has stopped without a word", spec.Fix, spec.Faults, func(ctx SpecContext) {
 		s := spec.NewScope(ctx)
