@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -36,7 +37,7 @@ func (t *Team) Reach(ctx context.Context, run client.Object, sign Sign) (d outco
 	return d
 }
 
-// ExpectStall is the symptom that three bugs share. Of their rules, only that of the team's bug may fire, with the fact.
+// ExpectStall is the symptom that several bugs share. Of the rules, only that of the team's bug may fire, with the fact.
 func (t *Team) ExpectStall(ctx context.Context, run client.Object, sign Sign, fact string) outcome.Dispatch {
 	GinkgoHelper()
 	d := t.Reach(ctx, run, sign)
@@ -58,9 +59,9 @@ func (t *Team) FailIfStalled(ctx context.Context, run client.Object, sign Sign, 
 	}
 }
 
-// StallFindings is Findings under the rules of all three stalls.
+// StallFindings is Findings under the rule of every MultiKueue bug, so that a new rule must tell its bug from the others.
 func (t *Team) StallFindings(ctx context.Context) ([]report.Finding, error) {
-	return t.Findings(ctx, catalog.LongRunName(), catalog.SpokeNotPrepared(), catalog.RunNameCollision())
+	return t.Findings(ctx, slices.DeleteFunc(catalog.All(), func(bug catalog.Bug) bool { return !bug.Needs.Pipelines })...)
 }
 
 // ExpectExplained waits for the hub's run to say why it waits, and returns the message.
