@@ -35,7 +35,7 @@ linters:
             - {pkg: github.com/spokeproof/spokeproof/cmd, desc: *up}
             - {pkg: github.com/spokeproof/spokeproof/suites, desc: *up}
         framework:
-          files: ["**/framework/**", "**/internal/tenant/**", "**/internal/controller/**", "!**/framework/spec/**", "!$test"]
+          files: ["**/framework/**", "**/internal/tenant/**", "**/internal/lane/**", "**/internal/controller/**", "!**/framework/spec/**", "!$test"]
           deny:
             - {pkg: github.com/onsi, desc: "libraries return errors; only specs assert"}
             - {pkg: github.com/spokeproof/spokeproof/cmd, desc: *up}
@@ -47,7 +47,7 @@ linters:
             - "**/internal/**"
             - "!**/cmd/**"
             - "!**/suites/**"
-            - "!**/internal/{suite,tenant,controller}/**"
+            - "!**/internal/{suite,tenant,lane,controller}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -61,6 +61,7 @@ linters:
             - {pkg: github.com/spokeproof/spokeproof/framework, desc: *up}
             - {pkg: github.com/spokeproof/spokeproof/internal/suite, desc: *up}
             - {pkg: github.com/spokeproof/spokeproof/internal/tenant, desc: *up}
+            - {pkg: github.com/spokeproof/spokeproof/internal/lane, desc: *up}
             - {pkg: github.com/spokeproof/spokeproof/internal/controller, desc: *up}
         shipped-libraries:
           files: ["**/fixes/**", "**/diagnose/**", "**/internal/{controller,rundeps,upstream,manifest}/**", "**/framework/standins/**", "!$test"]

@@ -50,12 +50,15 @@ type Needs struct {
 	Spokes bool `json:"spokes"`
 	// Pipelines adds Tekton and Kueue, wired as MultiKueue. It implies Spokes.
 	Pipelines bool `json:"pipelines"`
+	// ShortTimeouts has the hub's Kueue give up on a lost spoke, and collect garbage, in seconds. It implies Pipelines.
+	ShortTimeouts bool `json:"shortTimeouts,omitempty"`
 }
 
 // Union returns the smallest fleet that serves both n and other.
 func (n Needs) Union(other Needs) Needs {
-	pipelines := n.Pipelines || other.Pipelines
-	return Needs{Spokes: n.Spokes || other.Spokes || pipelines, Pipelines: pipelines}
+	short := n.ShortTimeouts || other.ShortTimeouts
+	pipelines := n.Pipelines || other.Pipelines || short
+	return Needs{Spokes: n.Spokes || other.Spokes || pipelines, Pipelines: pipelines, ShortTimeouts: short}
 }
 
 // Find returns the bug with the given id, ticket or alias, in any letter case.

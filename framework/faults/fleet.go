@@ -18,3 +18,8 @@ func CutLink(ctx context.Context, f *fleet.Fleet, spoke string) (restore func(co
 func RestartAPIServer(ctx context.Context, f *fleet.Fleet, cluster string) error {
 	return supervisor.Dir(f.Dir()).Do(ctx, supervisor.RestartAPIServer, cluster)
 }
+
+// RestartKueue kills a cluster's Kueue, and returns when another answers. That one reads Kueue's ConfigMap anew.
+func RestartKueue(ctx context.Context, f *fleet.Fleet, cluster string) error {
+	return supervisor.Dir(f.Dir()).Do(ctx, supervisor.RestartKueue, cluster)
+}

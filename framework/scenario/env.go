@@ -26,6 +26,9 @@ type Env struct {
 	// Queue is the ClusterQueue to use on each cluster, or the "namespace/name" of a LocalQueue that leads to it.
 	// If it is empty, queues get ClusterQueues of their own.
 	Queue string
+	// RelayAddress is an IP address of this machine that the hub's Kueue can reach. On a user's clusters it is set only
+	// if the user allows scenarios that need [Requirements.OwnQueues].
+	RelayAddress string
 	// Image has a shell, and the spokes can run it.
 	Image string
 	// Timeout bounds each wait.

@@ -19,6 +19,7 @@ type Scenario struct {
 	Plan func(ctx context.Context, env *Env) (Trial, error)
 	// Controls are nearby cases that are NotAffected with and without a fix. Unless they all are, conform gives no
 	// verdict. It runs them first, and in the scenario's own Env, so their objects need names of their own.
+	// With [Requirements.OwnQueues], each gets another Env.
 	Controls []Scenario
 }
 
@@ -29,6 +30,9 @@ type Requirements struct {
 	// Queue adds an active LocalQueue on each cluster, named as the namespace is, through which MultiKueue
 	// dispatches. It implies Spokes.
 	Queue bool
+	// OwnQueues is for a scenario that makes ClusterQueues and connections to the spokes itself, and may wait for
+	// the hub to give up on a spoke. It implies Spokes. On a user's clusters it runs only if the user allows it.
+	OwnQueues bool
 	// StandIns are those that conform runs when it starts a fleet. Specs run their own.
 	StandIns []string
 	// DestroyCommand asks for [Env.DestroyCommand]. Such a scenario never runs on a user's clusters.
@@ -37,7 +41,7 @@ type Requirements struct {
 
 // Needs returns the smallest fleet that meets the requirements.
 func (r Requirements) Needs() catalog.Needs {
-	return catalog.Needs{Spokes: r.Spokes || r.Queue, Pipelines: r.Queue}
+	return catalog.Needs{Spokes: r.Spokes}.Union(catalog.Needs{Pipelines: r.Queue, ShortTimeouts: r.OwnQueues})
 }
 
 // Trial is one run of a scenario: its objects, and what has been observed.

@@ -25,7 +25,7 @@ const fixPrefix = "spokeproof.dev/"
 var inert = []string{"Pipeline", "Task", "StepAction", "ConfigMap"}
 
 // CheckUntouched returns an error if a fix has written to an object that no fix made, beyond its status, or if an inert
-// object that the spec made has changed or gone. The run that MultiKueue sends to a spoke is for fixes to steer.
+// object that the spec made has changed or gone. Workloads, and what MultiKueue sends to a spoke, are for fixes to steer.
 func CheckUntouched(changes []Change, specsOwn sets.Set[types.UID]) error {
 	byFix := func(change Change) bool {
 		return slices.ContainsFunc(change.Writers, func(writer string) bool { return strings.HasPrefix(writer, fixPrefix) })
@@ -35,7 +35,7 @@ func CheckUntouched(changes []Change, specsOwn sets.Set[types.UID]) error {
 		object := change.Object
 		switch {
 		case change.Type == watch.Added:
-			if byFix(change) || object.GetKind() == "PipelineRun" && object.GetLabels()[kueue.MultiKueueOriginLabel] != "" {
+			if byFix(change) || object.GetKind() == "Workload" || object.GetLabels()[kueue.MultiKueueOriginLabel] != "" {
 				ours.Insert(object.GetUID())
 			}
 		case specsOwn.Has(object.GetUID()) && slices.Contains(inert, object.GetKind()):

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,7 +31,7 @@ type Change struct {
 	Writers []string `json:"writers,omitempty"`
 }
 
-// builtIn are the built-in resources whose changes are recorded. Secrets are never among them.
+// builtIn are the core resources whose changes are recorded, beside Jobs. Secrets are never among them.
 var builtIn = []string{"namespaces", "pods", "persistentvolumeclaims", "persistentvolumes", "configmaps", "services"}
 
 // Recorder appends the changes of all clusters to one file, a JSON line each.
@@ -56,6 +57,7 @@ func (r *Recorder) Watch(ctx context.Context, cluster string, config *rest.Confi
 	for _, resource := range builtIn {
 		resources = append(resources, corev1.SchemeGroupVersion.WithResource(resource))
 	}
+	resources = append(resources, batchv1.SchemeGroupVersion.WithResource("jobs"))
 	factory := dynamicinformer.NewDynamicSharedInformerFactory(server, 0)
 	for _, resource := range resources {
 		_, err := factory.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{

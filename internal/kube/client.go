@@ -3,7 +3,9 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
@@ -44,6 +46,21 @@ func ManagerOptions(namespaces ...string) manager.Options {
 		options.Cache.DefaultNamespaces[namespace] = cache.Config{}
 	}
 	return options
+}
+
+// ServerVersion returns the API server's, such as "v1.35.2".
+func ServerVersion(ctx context.Context, config *rest.Config) (string, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return "", err
+	}
+	body, err := server.RESTClient().Get().AbsPath("/version").DoRaw(ctx)
+	if err != nil {
+		return "", err
+	}
+	var info version.Info
+	err = json.Unmarshal(body, &info)
+	return info.GitVersion, err
 }
 
 // WaitReady waits until the API server reports that it is ready.

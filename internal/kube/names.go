@@ -3,8 +3,10 @@ package kube
 const (
 	// QueueLabel names the LocalQueue to which the admission policy sends the PipelineRuns of its namespace.
 	QueueLabel = "spokeproof.dev/queue"
-	// HoldAnnotation keeps a TaskRun's pod running on the local provider.
+	// HoldAnnotation keeps the pod of a TaskRun or a Job running on the local provider.
 	HoldAnnotation = "spokeproof.dev/hold"
+	// ExitAnnotation tells the running pod of a test's Job to end, with its value as the exit code.
+	ExitAnnotation = "spokeproof.dev/exit-code"
 	// ConformLabel is on every object that conform creates. Its value is the name of the scenario's namespace.
 	ConformLabel = "spokeproof.dev/conform"
 

@@ -65,7 +65,8 @@ func (s Settings) AcquireFresh(ctx context.Context) (*Lease, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", FleetVariable, err)
 		}
-		if !f.Serves(options.Needs) {
+		// An older fleet still serves all else, and what has to wait for a timeout says why it cannot run.
+		if options.Needs.ShortTimeouts = false; !f.Serves(options.Needs) {
 			return nil, fmt.Errorf("%s: the fleet at %s lacks parts that the selected bugs need", FleetVariable, dir)
 		}
 		if options.TektonVersion+options.KueueVersion != "" {

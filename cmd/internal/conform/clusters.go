@@ -2,7 +2,6 @@ package conform
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	kubeversion "k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/discovery"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +19,7 @@ import (
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/fleet"
 	"github.com/spokeproof/spokeproof/framework/scenario"
+	"github.com/spokeproof/spokeproof/internal/kube"
 	"github.com/spokeproof/spokeproof/internal/suite"
 	"github.com/spokeproof/spokeproof/internal/version"
 )
@@ -80,15 +78,11 @@ func (s *session) components(ctx context.Context) (found []Component) {
 		}
 	}
 	for _, cluster := range s.clusters() {
-		server, err := discovery.NewDiscoveryClientForConfig(cluster.Config)
+		kubernetes, err := kube.ServerVersion(ctx, cluster.Config)
 		if err != nil {
 			continue
 		}
-		var kubernetes kubeversion.Info
-		if body, err := server.RESTClient().Get().AbsPath("/version").DoRaw(ctx); err != nil || json.Unmarshal(body, &kubernetes) != nil {
-			continue
-		}
-		found = append(found, Component{Name: "kubernetes", Version: kubernetes.GitVersion, Cluster: cluster.Name})
+		found = append(found, Component{Name: "kubernetes", Version: kubernetes, Cluster: cluster.Name})
 		for _, namespace := range []string{"tekton-pipelines", "openshift-pipelines"} {
 			var info corev1.ConfigMap
 			if cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "pipelines-info"}, &info) == nil {

@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/scenario"
+	"github.com/spokeproof/spokeproof/internal/link"
 	"github.com/spokeproof/spokeproof/internal/quote"
 	"github.com/spokeproof/spokeproof/internal/suite"
 )
@@ -26,7 +28,7 @@ type session struct {
 // Run returns the report. It returns an error too if it was interrupted or could not clean up.
 func Run(ctx context.Context, options Options) (_ *Report, err error) {
 	s := &session{Options: options}
-	if err := s.open(); err != nil {
+	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
 	report := &Report{APIVersion: "spokeproof.dev/v1", Kind: "ConformanceReport", Date: metav1.Now(), Implementation: s.implementation()}
@@ -61,7 +63,7 @@ func Run(ctx context.Context, options Options) (_ *Report, err error) {
 }
 
 // open checks all input, so that a mistake costs no cluster.
-func (s *session) open() (err error) {
+func (s *session) open(ctx context.Context) (err error) {
 	if err := s.validate(); err != nil {
 		return err
 	}
@@ -73,6 +75,15 @@ func (s *session) open() (err error) {
 	for _, cluster := range s.clusters() {
 		if err := connect(cluster); err != nil {
 			return fmt.Errorf("%s: %w", cluster.Name, err)
+		}
+	}
+	if s.AllowDisruptive && s.RelayAddress == "" {
+		hub, _, err := rest.DefaultServerUrlFor(s.Hub.Config)
+		if err == nil {
+			s.RelayAddress, _, err = link.AddressToward(ctx, hub.Hostname())
+		}
+		if err != nil {
+			return fmt.Errorf("give a --relay-address: %w", err)
 		}
 	}
 	return nil
@@ -89,7 +100,7 @@ func (s *session) named(bug catalog.Bug) bool {
 // asked reports whether the user came for a verdict on the bug: they named it, or supplied what only it needs.
 func (s *session) asked(bug catalog.Bug) bool {
 	sc, _ := scenario.For(bug)
-	return s.named(bug) || s.onOwnFleet(bug) || sc.Requires.Queue && s.Queue != ""
+	return s.named(bug) || s.onOwnFleet(bug) || sc.Requires.Queue && s.Queue != "" || sc.Requires.OwnQueues && s.AllowDisruptive
 }
 
 func (s *session) implementation() Implementation {
@@ -110,13 +121,18 @@ func (s *session) confirm(ctx context.Context, checks []*check) error {
 	var objects []string
 	for _, ready := range checks {
 		if ready != nil && !ready.own {
-			for _, object := range ready.env.Objects() {
-				objects = append(objects, object.String())
+			for _, part := range append(slices.Clone(ready.apart), ready) {
+				for _, object := range part.env.Objects() {
+					objects = append(objects, object.String())
+				}
 			}
 		}
 	}
 	if len(objects) == 0 || ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if s.RelayAddress != "" {
+		objects = append(objects, "listeners on "+s.RelayAddress+", through which the hub reaches these namespaces of the spokes with your credentials")
 	}
 	return s.Confirm(ctx, objects)
 }
@@ -138,10 +154,11 @@ func (s *session) try(ctx context.Context, ready *check, result *Result) error {
 	if result.Verdict == scenario.Inconclusive && ctx.Err() != nil {
 		result.Reason = "the run was interrupted"
 	}
-	// Our own fleet takes everything with it, unless it is kept.
-	if ready.own && !s.lease.Kept {
+	if !ready.own || s.lease.Kept {
+		fmt.Fprintln(progress, "  cleaning up")
+	} else if len(ready.apart) == 0 {
+		// Our own fleet takes everything with it. Only links would go on costing it something.
 		return nil
 	}
-	fmt.Fprintln(progress, "  cleaning up")
-	return ready.clear(ctx)
+	return s.cleanUp(ctx, ready)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
@@ -32,6 +33,12 @@ type Options struct {
 	Image string
 	// NamespaceLabels go on each namespace that is made.
 	NamespaceLabels map[string]string
+	// AllowDisruptive lets scenarios make queues and connections of their own on the user's clusters, and cut those.
+	// The hub reaches them at the RelayAddress, which defaults to that from which this machine reaches the hub.
+	AllowDisruptive bool
+	RelayAddress    string
+	// WithFixes runs the dispatch guard beside each behaviour of a profile.
+	WithFixes bool
 	// Confirm is given every object that would be created on the user's clusters. An error ends the run.
 	Confirm func(ctx context.Context, objects []string) error
 
@@ -69,6 +76,12 @@ func (o Options) validate() error {
 		return errors.New("--kueue-config, --kueue-feature-gates and --no-integration are for spokeproof's own fleet, and cannot change the clusters of --hub")
 	case (len(o.Spokes) > 0) != (o.Queue != ""):
 		return errors.New("--spoke and --queue go together")
+	case o.AllowDisruptive && len(o.Spokes) == 0:
+		return errors.New("--allow-disruptive is for your own clusters: give --hub, --spoke and --queue")
+	case o.RelayAddress != "" && !o.AllowDisruptive:
+		return errors.New("--relay-address needs --allow-disruptive")
+	case o.RelayAddress != "" && (net.ParseIP(o.RelayAddress) == nil || net.ParseIP(o.RelayAddress).IsUnspecified()):
+		return fmt.Errorf("--relay-address is %q, not one IP address of this machine", o.RelayAddress)
 	case o.Timeout <= 0 || o.GracePeriod < 0:
 		return errors.New("--timeout must be more than zero, and --grace-period must not be negative")
 	}
@@ -87,4 +100,18 @@ func (o Options) validate() error {
 		hosts[cluster.Config.Host] = cluster.Name
 	}
 	return metavalidation.ValidateLabels(o.NamespaceLabels, field.NewPath("--namespace-label")).ToAggregate()
+}
+
+func (o Options) validateProfile() error {
+	switch {
+	case o.DestroyCommand != "":
+		return errors.New("--destroy-command has no part in a profile")
+	case o.Hub != nil && len(o.Spokes) == 0:
+		return errors.New("a profile on your own clusters needs --spoke and --queue")
+	case o.Hub != nil && o.WithFixes:
+		return errors.New("--with-fixes is for spokeproof's own fleet: on yours, deploy the controller with --dispatch-guard")
+	case o.GracePeriod == 0:
+		return errors.New("a profile needs a --grace-period of more than zero")
+	}
+	return nil
 }

@@ -17,28 +17,35 @@ import (
 	"github.com/spokeproof/spokeproof/framework/scenario"
 	"github.com/spokeproof/spokeproof/internal/quote"
 	"github.com/spokeproof/spokeproof/internal/suite"
+	"github.com/spokeproof/spokeproof/suites/multikueueprofile"
 )
 
 func newConformCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "conform [BUG...]",
+		Use:   "conform [BUG...] | conform --profile multikueue [BEHAVIOUR|LEVEL|TOPIC...]",
 		Short: "Judge your own clusters, operator or CLI: affected, not-affected or inconclusive",
 		Long: `Run each bug's scenario and controls, with none of our fixes, against what you supply.
 
 On your clusters it lists what it will create and asks first, keeps to namespaces of its own, and cleans up.
 A destroy command only ever meets spokeproof's own fleet. With nothing supplied, upstream's releases are judged.
 
-Exit status: 0 not affected, 1 affected, 2 could not run, or a bug that you asked about has no verdict.`,
+With --profile multikueue it tests what MultiKueue promises instead, on its own fleet or on your clusters.
+That report is also saved under $ARTIFACTS/profile, and "spokeproof compare" compares two.
+
+Exit status: 0 not affected, or no behaviour failed; 1 affected, or one failed;
+2 could not run, or something that you asked about has no verdict.`,
 		Example: `  spokeproof conform ACM-30743 --hub my-hub
   spokeproof conform pipeline-not-on-spoke --hub my-hub --spoke east --spoke west --queue pipelines
   spokeproof conform OCPBUGS-28763 --destroy-command 'hcp destroy cluster kubevirt --name {{.Name}} --namespace {{.Namespace}}'
-  spokeproof conform pipeline-not-on-spoke --tekton-version v1.19.0 -o yaml`,
+  spokeproof conform pipeline-not-on-spoke --tekton-version v1.19.0 -o yaml
+  spokeproof conform --profile multikueue --kueue-version v0.17.0 -o json > old.json
+  spokeproof conform --profile multikueue core --hub my-hub --spoke east --spoke west --queue batch`,
 	}
 	var (
 		options  = conform.Options{UseFleet: suite.FromEnvironment().UseFleet}
 		resolver = sourceResolver{Timeout: time.Minute}
 		own      = addOwnFleetFlags(cmd).withSettings(cmd)
-		output   = outputFlag(cmd, "text", "json", "yaml")
+		output   = outputFlag(cmd, "text", "json", "yaml", "junit", "html")
 		flags    = cmd.Flags()
 	)
 	flags.StringVar(&resolver.Kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, else ~/.kube/config)")
@@ -53,9 +60,19 @@ Exit status: 0 not affected, 1 affected, 2 could not run, or a bug that you aske
 	flags.DurationVar(&options.GracePeriod, "grace-period", 45*time.Second, "how long an implementation gets to react, before its doing nothing counts")
 	flags.StringVar(&options.Name, "implementation", "", "`NAME` of what is judged, for the report")
 	flags.StringVar(&options.Version, "implementation-version", "", "its `VERSION`, for the report")
+	profile := flags.String("profile", "", "run the behaviours of this `PROFILE` in place of the bugs: "+multikueueprofile.Name)
+	flags.BoolVar(&options.WithFixes, "with-fixes", false, "run the dispatch guard beside the profile's behaviours")
+	flags.BoolVar(&options.AllowDisruptive, "allow-disruptive", false, "on your clusters, also run what makes its own ClusterQueues and connections to the spokes, and cuts those")
+	flags.StringVar(&options.RelayAddress, "relay-address", "", "the `IP` address of this machine that the hub's Kueue can reach, for those connections (default: that from which it reaches the hub)")
 
 	cmd.RunE = printableErrors(func(cmd *cobra.Command, args []string) (err error) {
-		if len(args) > 0 {
+		switch profiled := flags.Changed("profile"); {
+		case profiled && *profile != multikueueprofile.Name:
+			return fmt.Errorf("no profile is called %q; the valid one is %s", *profile, multikueueprofile.Name)
+		case profiled:
+		case options.WithFixes || output.value == "junit" || output.value == "html":
+			return errors.New("--with-fixes, -o junit and -o html go with --profile")
+		case len(args) > 0:
 			if options.Bugs, err = findBugs(args); err != nil {
 				return err
 			}
@@ -74,6 +91,13 @@ Exit status: 0 not affected, 1 affected, 2 could not run, or a bug that you aske
 		}
 		options.Fleet, options.Confirm = own.options(cmd), confirmation(cmd, *yes)
 		ctrllog.SetLogger(logr.Discard())
+		if *profile != "" {
+			if options.Hub == nil && !flags.Changed("grace-period") {
+				// Our own fleet has no image to pull, and no backlog.
+				options.GracePeriod = 30 * time.Second
+			}
+			return runProfile(cmd, options, args, output.value)
+		}
 		report, err := conform.Run(cmd.Context(), options)
 		if report != nil {
 			report.Spokeproof = thisBuild()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -20,7 +21,7 @@ import (
 const pipelineRunFramework = "PipelineRun.v1.tekton.dev"
 
 // KueueConfiguration returns what both providers tell Kueue. They add where it listens.
-func KueueConfiguration(hub bool) *kueueconfig.Configuration {
+func KueueConfiguration(hub, shortTimeouts bool) *kueueconfig.Configuration {
 	config := &kueueconfig.Configuration{
 		TypeMeta:  metav1.TypeMeta{APIVersion: kueueconfig.GroupVersion.String(), Kind: "Configuration"},
 		Namespace: ptr.To(KueueNamespace),
@@ -41,6 +42,13 @@ func KueueConfiguration(hub bool) *kueueconfig.Configuration {
 		config.MultiKueue = &kueueconfig.MultiKueue{
 			ExternalFrameworks: []kueueconfig.MultiKueueExternalFramework{{Name: pipelineRunFramework}},
 		}
+	}
+	if hub && shortTimeouts {
+		// Kueue's first attempt to reconnect comes after 5 s, and a short cut must be over by then.
+		config.MultiKueue.WorkerLostTimeout = &metav1.Duration{Duration: 10 * time.Second}
+		config.MultiKueue.GCInterval = &metav1.Duration{Duration: 5 * time.Second}
+		// Many tests have connections of their own at once, and one that is held must not stall the others.
+		config.Controller.GroupKindConcurrency = map[string]int{"Workload.kueue.x-k8s.io": 64, "MultiKueueCluster.kueue.x-k8s.io": 16, "Job.batch": 5}
 	}
 	return config
 }

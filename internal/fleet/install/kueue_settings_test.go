@@ -96,7 +96,7 @@ func TestNoFileTakesAwayWhatTheFleetNeeds(t *testing.T) {
 		"multiKueue":     {"", "{externalFrameworks: [{name: Other.v1.example.com}]}", "{workerLostTimeout: 1m}"},
 		"featureGates":   {"", "{}", "{PartialAdmission: false}"},
 	}
-	own := install.KueueConfiguration(true)
+	own := install.KueueConfiguration(true, false)
 	for range 50 {
 		text := header
 		for _, field := range []string{"namespace", "leaderElection", "metrics", "integrations", "multiKueue", "featureGates"} {

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -8,9 +9,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/spokeproof/spokeproof/internal/fleet/install"
 	"github.com/spokeproof/spokeproof/internal/fleet/provider"
 	"github.com/spokeproof/spokeproof/internal/kube"
+	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
 // SetLink changes the firewall inside the spoke's node, and nothing on the host.
@@ -52,6 +56,29 @@ func (c *cluster) RestartAPIServer(ctx context.Context) error {
 		return err
 	}
 	return kube.WaitReady(ctx, c.Config)
+}
+
+// RestartKueue deletes Kueue's pod, so that the next one has what the ConfigMap says by now.
+func (c *cluster) RestartKueue(ctx context.Context) error {
+	var pods corev1.PodList
+	if err := c.Client.List(ctx, &pods, client.InNamespace(install.KueueNamespace)); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		for _, container := range pod.Status.ContainerStatuses {
+			_, id, _ := strings.Cut(container.ContainerID, "://")
+			c.killed.Store(id, true)
+		}
+		if err := c.Client.Delete(ctx, &pod, client.GracePeriodSeconds(1)); err != nil {
+			return err
+		}
+		if err := poll.Until(ctx, "the end of "+pod.Name, func(ctx context.Context) error {
+			return client.IgnoreNotFound(cmp.Or(c.Client.Get(ctx, client.ObjectKeyFromObject(&pod), &pod), errors.New("it still exists")))
+		}); err != nil {
+			return err
+		}
+	}
+	return install.WaitForKueue(ctx, c.Client)
 }
 
 // wasKilled reports whether a container's end was asked for.

@@ -16,8 +16,8 @@ import (
 )
 
 // manifests are upstream's, with our images and Kueue's configuration.
-func (p packed) manifests(original install.Upstream, hub bool, settings install.KueueSettings) (install.Objects, error) {
-	configText, err := settings.Over(install.KueueConfiguration(hub))
+func (p packed) manifests(original install.Upstream, spec provider.ClusterSpec) (install.Objects, error) {
+	configText, err := spec.Plan.KueueSettings.Over(install.KueueConfiguration(spec.IsHub(), spec.Plan.Needs.ShortTimeouts))
 	if err != nil {
 		return nil, err
 	}

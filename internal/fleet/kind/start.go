@@ -18,7 +18,7 @@ func (c *cluster) Start(ctx context.Context, upstream install.Upstream) error {
 		}
 	}
 	if c.Plan.Needs.Pipelines {
-		manifests, err := packed{c.Plan.Programs}.manifests(upstream, c.IsHub(), c.Plan.KueueSettings)
+		manifests, err := packed{c.Plan.Programs}.manifests(upstream, c.ClusterSpec)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/internal/components"
 	"github.com/spokeproof/spokeproof/internal/fleet/install"
@@ -26,7 +27,7 @@ func (c *cluster) startKueue(ctx context.Context, manifests install.Objects) err
 	if err != nil {
 		return err
 	}
-	config := install.KueueConfiguration(c.IsHub())
+	config := install.KueueConfiguration(c.IsHub(), c.Plan.Needs.ShortTimeouts)
 	config.Health.HealthProbeBindAddress = "0"
 	config.Webhook.Host, config.Webhook.Port, config.Webhook.CertDir = "127.0.0.1", ptr.To(int(webhook)), c.path("pki")
 	data, err := c.Plan.KueueSettings.Over(config)
@@ -51,6 +52,21 @@ func (c *cluster) startKueue(ctx context.Context, manifests install.Objects) err
 		return err
 	}
 	if err := webhooks.Create(ctx, c.Client); err != nil {
+		return err
+	}
+	return install.WaitForKueue(ctx, c.Client)
+}
+
+// RestartKueue hands Kueue what its ConfigMap says by now, as a kubelet would.
+func (c *cluster) RestartKueue(ctx context.Context) error {
+	var config corev1.ConfigMap
+	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: install.KueueNamespace, Name: upstream.ConfigMapName}, &config); err != nil {
+		return err
+	}
+	if err := os.WriteFile(c.path("kueue.yaml"), []byte(config.Data[upstream.ConfigMapKey]), 0o600); err != nil {
+		return err
+	}
+	if err := c.daemons.Restart(components.Kueue.Name + " on " + c.Name); err != nil {
 		return err
 	}
 	return install.WaitForKueue(ctx, c.Client)

@@ -99,7 +99,7 @@ func (c *cluster) AddControllers(mgr manager.Manager) error {
 	if err := addVolumeSimulator(mgr); err != nil || !c.Plan.Needs.Pipelines {
 		return err
 	}
-	return addStepSimulator(mgr)
+	return errors.Join(addStepSimulator(mgr), addExitSimulator(mgr))
 }
 
 func (c *cluster) ExportLogs(_ context.Context, dest string) error {

@@ -2,10 +2,12 @@ package local
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"sync"
+	"time"
 )
 
 // relay stands where the network between a hub and a spoke would, so that it can be cut.
@@ -45,6 +47,13 @@ func (r *relay) forward(downstream net.Conn) {
 	ctx, end := context.WithCancel(r.link)
 	r.mu.Unlock()
 	defer end()
+	if ctx.Err() != nil {
+		// A client takes a connection that is merely closed for a hiccup, and retries for seconds before it tells Kueue.
+		refuse := &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return nil, ctx.Err() }}
+		_ = downstream.SetDeadline(time.Now().Add(time.Minute))
+		_ = tls.Server(downstream, refuse).HandshakeContext(context.WithoutCancel(ctx))
+		return
+	}
 	upstream, err := new(net.Dialer).DialContext(ctx, "tcp", r.target.address())
 	if err != nil {
 		return

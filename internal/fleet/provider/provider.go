@@ -50,6 +50,8 @@ type Cluster interface {
 	SetLink(ctx context.Context, hub Cluster, up bool) error
 	// RestartAPIServer kills the API server, and returns when another is ready at its address.
 	RestartAPIServer(ctx context.Context) error
+	// RestartKueue kills Kueue, and returns when another answers with the configuration that its ConfigMap now holds.
+	RestartKueue(ctx context.Context) error
 
 	// ExportLogs writes the components' logs into a new folder.
 	ExportLogs(ctx context.Context, dest string) error

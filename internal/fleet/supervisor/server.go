@@ -22,6 +22,7 @@ const (
 	CutLink          Action = "cut-link"
 	RestoreLink      Action = "restore-link"
 	RestartAPIServer Action = "restart-api-server"
+	RestartKueue     Action = "restart-kueue"
 )
 
 // newHandler returns the supervisor's API. Actions run one at a time, and under ctx,
@@ -56,6 +57,8 @@ func act(ctx context.Context, action Action, name string, clusters []provider.Cl
 		return errors.New("the fleet has no such cluster")
 	case action == RestartAPIServer:
 		return clusters[index].RestartAPIServer(ctx)
+	case action == RestartKueue:
+		return clusters[index].RestartKueue(ctx)
 	case action != CutLink && action != RestoreLink:
 		return errors.New("the fleet was started by an older spokeproof, which cannot do that")
 	case index == 0:
