@@ -16,14 +16,17 @@ var fixes = []fix{
 	cancellationFix,
 	runNameFix,
 	spokePrepFix,
+	dispatchGuardFix,
 }
 
 // fix is all that the controller, its flags and its manifests know of one fix. Any function but run may be nil.
 type fix struct {
 	// name is also the flag that switches it, and does completes "when it is on, it will ...".
 	name, does string
-	flags      func(*pflag.FlagSet, *Settings)
-	validate   func(Settings) error
+	// optIn is true if it is off unless the admin turns it on. Every fix since the first release is.
+	optIn    bool
+	flags    func(*pflag.FlagSet, *Settings)
+	validate func(Settings) error
 	// run runs on the leader. It ends with its context, and may then be called again.
 	run        func(context.Context, *rest.Config, Options) error
 	hubRules   func(Settings, grantSet)
@@ -43,6 +46,11 @@ const (
 
 func (s Settings) enabled() []fix {
 	return slices.DeleteFunc(slices.Clone(fixes), func(f fix) bool { return !s.Fixes.Has(f.name) })
+}
+
+// running leaves out pipelinedeps where the dispatch guard runs it as one of its checks.
+func (s Settings) running() []fix {
+	return slices.DeleteFunc(s.enabled(), func(f fix) bool { return f.name == PipelineDeps && s.Fixes.Has(DispatchGuard) })
 }
 
 // UsesSpokes reports whether any fix that is on needs credentials for the spokes.

@@ -106,14 +106,19 @@ func addResolverRules(g grantSet) {
 	g.add(clusterWide, policyRule("", "configmaps", "get watch", rundeps.ResolverConfigMap))
 }
 
-func pipelineDepsSpokeRules(s ManifestOptions, g grantSet) error {
-	// A copy is shared with patch, and replaced with delete and create.
-	const copying = "create patch delete"
-	// A ClusterQueue serves every namespace and each of its Workloads needs an answer, so these cannot be narrowed.
+// addCheckRules lets a fix answer an AdmissionCheck. A ClusterQueue serves every namespace and each of its Workloads
+// needs an answer, so these cannot be narrowed.
+func addCheckRules(g grantSet) {
 	g.add(clusterWide,
 		policyRule(kueueGroup, "admissionchecks", "list watch"),
 		policyRule(kueueGroup, "workloads", "get list watch"),
 		policyRule(kueueGroup, "admissionchecks/status workloads/status", "patch"))
+}
+
+func pipelineDepsSpokeRules(s ManifestOptions, g grantSet) error {
+	// A copy is shared with patch, and replaced with delete and create.
+	const copying = "create patch delete"
+	addCheckRules(g)
 	addResolverRules(g)
 	g.addToEach(s.Namespaces,
 		policyRule(tektonGroup, definitions, copying),

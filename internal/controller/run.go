@@ -73,7 +73,7 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 			defer opts.Metrics.Unregister(gauge)
 		}
 	}
-	for _, f := range opts.enabled() {
+	for _, f := range opts.running() {
 		errs = append(errs, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return super.supervise(ctx, f) })))
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -25,9 +25,10 @@ type Settings struct {
 	Policy            pipelinedeps.Policy
 	HealerGracePeriod time.Duration
 	PrepareNamespaces []string
+	GuardedResources  []string
 }
 
-// DefaultSettings run the named fixes, or else all, in every namespace and under the strictest policy.
+// DefaultSettings run the named fixes, or else all that need no opting in, in every namespace and under the strictest policy.
 func DefaultSettings(names ...string) Settings {
 	s := Settings{
 		Fixes: sets.New(names...), KueueNamespace: pipelinedeps.DefaultKueueNamespace,
@@ -36,7 +37,9 @@ func DefaultSettings(names ...string) Settings {
 	}
 	if len(names) == 0 {
 		for _, f := range fixes {
-			s.Fixes.Insert(f.name)
+			if !f.optIn {
+				s.Fixes.Insert(f.name)
+			}
 		}
 	}
 	return s

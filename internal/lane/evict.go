@@ -5,14 +5,18 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
 	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
-// Preemptor is the name of the Workload that [Lane.Preempt] creates.
-const Preemptor = "urgent"
+const (
+	urgent         = "urgent"
+	urgentPriority = 1000
+)
 
 // NewWorkload returns a Workload with no job, of the same size as the lane's Job.
 func (l *Lane) NewWorkload(name string) *kueue.Workload {
@@ -22,11 +26,34 @@ func (l *Lane) NewWorkload(name string) *kueue.Workload {
 	}}
 }
 
-// AddPreemptor declares a Workload of a higher priority than the Job, for [Lane.Preempt].
+// AddPreemptor declares work of a higher priority than the Job, for [Lane.Preempt]. It never starts a pod.
 func (s *Site) AddPreemptor() {
-	s.preemptor = s.lane.NewWorkload(Preemptor)
-	s.preemptor.Spec.Priority = new(int32(1000))
-	s.lane.Env.Add(s.Cluster, s.preemptor)
+	l := s.lane
+	if s != l.Hub {
+		workload := l.NewWorkload(urgent)
+		workload.Spec.Priority, s.preemptor = new(int32(urgentPriority)), workload
+		l.Env.Add(s.Cluster, workload)
+		return
+	}
+	// MultiKueue would reject a Workload with no job. This Job holds the hub's quota, and no spoke has its LocalQueue.
+	if s.preemptor == nil {
+		l.Add(s, &kueue.WorkloadPriorityClass{ObjectMeta: metav1.ObjectMeta{Name: l.Env.Name}, Value: urgentPriority},
+			&kueue.LocalQueue{ObjectMeta: metav1.ObjectMeta{Name: urgent}, Spec: kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(l.Env.Name)}})
+	}
+	job := l.NewJob()
+	job.Name, job.Labels = urgent, map[string]string{kueueconstants.QueueLabel: urgent, kueueconstants.WorkloadPriorityClassLabel: l.Env.Name}
+	s.preemptor = job
+	l.Env.Add(s.Cluster, job)
+}
+
+// Preemptor returns the site's Workload of that work.
+func (s *Site) Preemptor() Workload {
+	for _, workload := range s.Workloads() {
+		if ptr.Deref(workload.Spec.Priority, 0) == urgentPriority {
+			return workload
+		}
+	}
+	return Workload{&kueue.Workload{}}
 }
 
 // Preempt creates a site's preemptor. It takes all the quota of the site's own queue, until remove is called.
@@ -34,7 +61,9 @@ func (l *Lane) Preempt(ctx context.Context, site *Site) (remove func(context.Con
 	preemptor := site.preemptor
 	l.Do("queue work of a higher priority on "+site.Name, func() error { return l.Env.Create(ctx, preemptor) })
 	return func(ctx context.Context) {
-		l.Do("remove that work from "+site.Name, func() error { return client.IgnoreNotFound(site.Client.Delete(ctx, preemptor)) })
+		l.Do("remove that work from "+site.Name, func() error {
+			return client.IgnoreNotFound(site.Client.Delete(ctx, preemptor, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+		})
 	}
 }
 

@@ -3,8 +3,43 @@ package lane
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
 	"github.com/spokeproof/spokeproof/framework/faults"
+	"github.com/spokeproof/spokeproof/framework/fixes/dispatchguard"
+	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
-// AddGuard is a placeholder.
-func (l *Lane) AddGuard(*faults.Injector) func(context.Context) error { return nil }
+// AddGuard has each spoke's own queue wait for the dispatch guard, and returns the function that runs the guard for
+// this lane alone. The guard reaches a spoke through the lane's link, so a cut keeps it out too. The injector may be nil.
+func (l *Lane) AddGuard(in *faults.Injector) (run func(context.Context) error) {
+	options := dispatchguard.Options{ControllerName: "spokeproof.dev/" + l.Env.Name, Namespaces: []string{l.Env.Name}, KueueNamespace: l.kueueNamespace}
+	spokes := map[string]*Site{}
+	for _, spoke := range l.Spokes {
+		spoke.addCheck("-guard", options.ControllerName)
+		spokes[spoke.NameOnHub()], options.Spokes = spoke, append(options.Spokes, spoke.NameOnHub())
+	}
+	options.SpokeConfig = func(ctx context.Context, name string) (*rest.Config, error) {
+		spoke := spokes[name]
+		if spoke.secret == nil {
+			return in.Config(spoke.Name, spoke.Config), nil
+		}
+		var secret corev1.Secret
+		if err := l.Hub.Client.Get(ctx, client.ObjectKey{Namespace: l.kueueNamespace, Name: name}, &secret); err != nil {
+			return nil, err
+		}
+		config, err := upstream.ParseKubeconfig(secret.Data[kueue.MultiKueueConfigSecretKey])
+		if err != nil {
+			return nil, err
+		}
+		return in.Config(spoke.Name, config), nil
+	}
+	return func(ctx context.Context) error {
+		return in.Run(ctx, func(ctx context.Context) error {
+			return dispatchguard.Run(ctx, in.Config(l.Hub.Name, l.Hub.Config), options)
+		})
+	}
+}

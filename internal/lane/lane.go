@@ -86,7 +86,7 @@ type Site struct {
 	secret *corev1.Secret
 	// manual is the check that the test answers itself, if any.
 	manual    *kueue.AdmissionCheck
-	preemptor *kueue.Workload
+	preemptor client.Object
 	// open is true while the Queue has quota.
 	open bool
 

@@ -99,15 +99,6 @@ func (s *Site) AddManualCheck(flavors ...kueue.ResourceFlavorReference) {
 	s.manual = s.addCheck("-manual", "spokeproof.dev/manual", flavors...)
 }
 
-// AddGuardCheck has each spoke's own queue wait for a check, and returns the controller name that must serve it.
-func (l *Lane) AddGuardCheck() (controllerName string) {
-	controllerName = "spokeproof.dev/" + l.Env.Name
-	for _, spoke := range l.Spokes {
-		spoke.addCheck("-guard", controllerName)
-	}
-	return controllerName
-}
-
 func (s *Site) activateManualCheck(ctx context.Context) error {
 	if s.manual == nil {
 		return nil

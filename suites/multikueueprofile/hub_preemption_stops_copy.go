@@ -21,7 +21,7 @@ func init() {
 
 func preemptOnHub(ctx context.Context, l *lane.Lane) {
 	l.Start(ctx)
-	reserved := l.Seen(func() bool { return l.Hub.WorkloadNamed(lane.Preemptor).HasQuota() })
+	reserved := l.Seen(func() bool { return l.Hub.Preemptor().HasQuota() })
 	l.Preempt(ctx, l.Hub)
 	l.Await(ctx, "the preemption", func() bool { return l.Hub.Workload().Evictions() > 0 })
 	l.Expect(ctx, "the Job's pod stops, and the other work gets the hub's quota", func() bool { return reserved() && stopped(l) })

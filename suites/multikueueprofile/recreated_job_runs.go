@@ -19,7 +19,7 @@ func init() {
 			Options: lane.Options{Quota: lane.OnlyOnA},
 			Steps: func(ctx context.Context, l *lane.Lane) {
 				l.EndPods(ctx, l.Start(ctx), 0)
-				recreate(ctx, l, func() {})
+				recreate(ctx, l)
 			},
 		}},
 		Test: lane.Test{
@@ -33,22 +33,25 @@ func init() {
 				})
 				l.EndPods(ctx, l.A, 0)
 				l.Await(ctx, "the Job to succeed on its spoke", func() bool { return l.A.Job().Complete() })
-				recreate(ctx, l, func() { l.Restore(ctx, l.A) })
+				recreate(ctx, l)
 			},
 		},
 	})
 }
 
-func recreate(ctx context.Context, l *lane.Lane, between func()) {
+func recreate(ctx context.Context, l *lane.Lane) {
 	l.Delete(ctx, metav1.DeletePropagationBackground)
 	l.Await(ctx, "the hub to clean up what it can reach", func() bool { return l.Hub.Empty() && (l.A.WasCut() || l.A.Empty()) })
-	// MultiKueue handles a deletion once. A spoke that returned before that would be cleaned after all.
-	l.AwaitIdle(ctx)
-	between()
 	l.Submit(ctx)
 	l.Forbid("the new Job was reported Complete, though no pod of its own had run", func() bool {
 		return l.Complete() && l.Hub.Job().Mark() == l.Mark() && len(l.A.Pods())+len(l.B.Pods()) == 0
 	})
+	if l.A.WasCut() {
+		// Until a Workload has the hub's quota, MultiKueue deletes any Job of its name on the spokes that it reaches.
+		l.Await(ctx, "a copy on the other spoke", func() bool { return l.B.Workload().Exists() })
+		l.Restore(ctx, l.A)
+		l.Touch(ctx)
+	}
 	l.AwaitFirstChoice(ctx)
 	l.GiveQuota(ctx, l.B)
 	l.ExpectAfter(ctx, 30*time.Second, "the new Job runs a pod of its own", l.Running)

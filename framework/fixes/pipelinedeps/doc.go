@@ -9,5 +9,7 @@
 // An admin creates an AdmissionCheck with [DefaultControllerName] on each spoke, and lists it on the
 // spoke's ClusterQueues. [Policy] says what may leave the hub; by default no Secret does.
 //
+// Package dispatchguard can run this check as one of its own.
+//
 // The package's page, docs/pipelinedeps.md, gives the full rules.
 package pipelinedeps

@@ -41,7 +41,7 @@ func run(ctx context.Context, config *rest.Config, opts Options) error {
 	defer hub.Close()
 
 	controller := &admissioncheck.Controller{
-		Hub: hub, ControllerName: opts.ControllerName, Namespaces: opts.Namespaces, Policy: rundeps.PolicyOf(opts.Policy),
+		Hub: hub, ControllerNames: []string{opts.ControllerName}, Namespaces: opts.Namespaces, Dependencies: true, Policy: rundeps.PolicyOf(opts.Policy),
 		SpokeConfig: opts.SpokeConfig, Deadline: opts.Deadline, ProbeInterval: opts.ProbeInterval,
 	}
 	if controller.SpokeConfig == nil {

@@ -35,7 +35,7 @@ func (s *server) checksOf(ctx context.Context, workload *kueue.Workload) (ours [
 		if err := s.spoke.Cache.Get(ctx, client.ObjectKey{Name: string(state.Name)}, &check); client.IgnoreNotFound(err) != nil {
 			return nil, false, err
 		}
-		if check.Spec.ControllerName == s.ControllerName {
+		if s.isOurs(&check) {
 			ours = append(ours, i)
 			allReady = allReady && state.State == kueue.CheckStateReady
 		}

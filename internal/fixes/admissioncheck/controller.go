@@ -1,4 +1,5 @@
-// Package admissioncheck serves the AdmissionCheck of pipelinedeps on each spoke, and reports what it finds to the run on the hub.
+// Package admissioncheck serves an AdmissionCheck on each spoke, from the hub. It is the dispatch guard, and with only
+// the checks that concern a PipelineRun it is pipelinedeps.
 package admissioncheck
 
 import (
@@ -9,20 +10,32 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/internal/fixes/apiclient"
 	"github.com/spokeproof/spokeproof/internal/fixes/hubrun"
+	"github.com/spokeproof/spokeproof/internal/fixes/steer"
 	"github.com/spokeproof/spokeproof/internal/rundeps"
 )
 
-// Controller serves the spokes of one hub. Its settings are those of pipelinedeps.Options, with the defaults filled in.
+// Controller serves the spokes of one hub. Its settings are those of the two fixes' options, with the defaults filled in.
 type Controller struct {
-	Hub                     *apiclient.Cluster
-	ControllerName          string
-	Namespaces              []string
-	Policy                  rundeps.Policy
-	SpokeConfig             apiclient.Credentials
-	Deadline, ProbeInterval time.Duration
+	Hub *apiclient.Cluster
+	// ControllerNames select the AdmissionChecks. The first signs events and metrics.
+	ControllerNames    []string
+	Namespaces, Spokes []string
+	SpokeConfig        apiclient.Credentials
+	// KueuesCredentials is true if the SpokeConfig is what Kueue itself uses.
+	KueuesCredentials bool
+	ProbeInterval     time.Duration
+
+	// Guard turns on the checks for work of any kind, and needs a Steerer.
+	Guard   bool
+	Steerer *steer.Steerer
+	// Dependencies turns on the check that a PipelineRun's spoke has what it refers to, and the reports to such a run.
+	Dependencies bool
+	Policy       rundeps.Policy
+	Deadline     time.Duration
 
 	verdicts *verdictStore
 	metrics  *metrics
@@ -35,8 +48,8 @@ type Controller struct {
 // Run starts the hub's cache, and serves until ctx ends. The registry may be nil.
 func (c *Controller) Run(ctx context.Context, registry prometheus.Registerer) error {
 	c.verdicts, c.links = newVerdictStore(), map[string]*link{}
-	c.metrics = newMetrics(c.ControllerName, c.verdicts.countBlocked)
-	c.writer = hubrun.NewWriter(c.Hub, c.ControllerName)
+	c.metrics = newMetrics(c.ControllerNames[0], c.verdicts.countBlocked)
+	c.writer = hubrun.NewWriter(c.Hub, c.ControllerNames[0])
 	if registry != nil {
 		if err := registry.Register(c.metrics); err != nil {
 			return fmt.Errorf("registering metrics: %w", err)
@@ -46,7 +59,16 @@ func (c *Controller) Run(ctx context.Context, registry prometheus.Registerer) er
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.Hub.Cache.Start(ctx) })
-	group.Go(func() error { return c.reportToHub(ctx) })
+	if c.Dependencies {
+		group.Go(func() error { return c.reportToHub(ctx) })
+	}
+	if c.Guard {
+		c.Steerer.Reader = func(spoke string) client.Reader {
+			reader, _ := c.spokeReader(spoke)
+			return reader
+		}
+		group.Go(func() error { return c.Steerer.RunOnHub(ctx) })
+	}
 	group.Go(func() error { return c.trackSpokes(ctx) })
 	return group.Wait()
 }

@@ -27,14 +27,10 @@ const peerTimeout = 5 * time.Second
 
 var soon = reconcile.Result{RequeueAfter: 50 * time.Millisecond}
 
-// prepare gets the spoke ready for a run that it may win, and answers the check.
-func (s *server) prepare(ctx context.Context, run *tekton.PipelineRun, clone, original *kueue.Workload) (reconcile.Result, error) {
-	key := client.ObjectKeyFromObject(clone)
-	var err error
-	outcome := s.collision(ctx, run, clone)
-	if outcome.Settled() {
-		outcome, err = s.supplier.Prepare(ctx, run, clone, s.elsewhere(original))
-	}
+// prepare gets the spoke ready for work that it may win, and answers the check.
+func (s *server) prepare(ctx context.Context, c *candidate) (reconcile.Result, error) {
+	run, clone, key := c.run, c.clone, client.ObjectKeyFromObject(c.clone)
+	outcome, err := s.judge(ctx, c)
 	if errors.Is(err, supply.ErrRaced) {
 		return soon, nil
 	}
@@ -51,14 +47,19 @@ func (s *server) prepare(ctx context.Context, run *tekton.PipelineRun, clone, or
 			return reconcile.Result{}, err
 		}
 		// A run can be edited for as long as it is Pending.
-		outcome.Inputs[supply.Input{OnHub: true, Kind: pipelineRunKind, Key: client.ObjectKeyFromObject(run)}] = run.ResourceVersion
+		if run != nil && outcome.Inputs != nil {
+			outcome.Inputs[supply.Input{OnHub: true, Kind: pipelineRunKind, Key: client.ObjectKeyFromObject(run)}] = run.ResourceVersion
+		}
 		return s.wait(ctx, reconcile.Request{NamespacedName: key}, outcome, age)
 	}
 
 	s.verdicts.failLock.Lock()
 	s.setVerdict(key, spokeReady, "")
 	s.verdicts.failLock.Unlock()
-	if run, err = hubrun.Get(ctx, s.Hub, original); err != nil || run == nil {
+	if run == nil {
+		return reconcile.Result{}, s.answer(ctx, clone, ready, "The hub may give the work to this spoke")
+	}
+	if run, err = hubrun.Get(ctx, s.Hub, c.original); err != nil || run == nil {
 		return reconcile.Result{}, err
 	}
 	// A run that fails at once is gone from the spoke before complete could say why.

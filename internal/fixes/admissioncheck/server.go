@@ -60,6 +60,15 @@ func (s *server) run(ctx context.Context) error {
 			s.spoke.Changes(&kueue.AdmissionCheck{}, s.workloadsWith),
 			s.Hub.Changes(&kueue.Workload{}, nil))
 	})
+	if s.Guard {
+		group.Go(func() error {
+			// The check must go on being answered, if only a permission that the remedies need is missing.
+			if err := s.Steerer.RunOnSpoke(ctx, s.spokeName, s.spoke); ctx.Err() == nil {
+				logr.FromContextOrDiscard(ctx).Error(err, "The remedies for work that a spoke has admitted are off until the next connection")
+			}
+			return nil
+		})
+	}
 	if len(s.Policy.SharedDefinitions) > 0 {
 		// Every change asks for the same key, so a burst of them makes one sweep.
 		one := func(_ context.Context, o client.Object) []client.ObjectKey {
@@ -83,12 +92,12 @@ func (s *server) activate(ctx context.Context, req reconcile.Request) (reconcile
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	conditions := check.Status.Conditions
-	if check.Spec.ControllerName != s.ControllerName || meta.IsStatusConditionTrue(conditions, kueue.AdmissionCheckActive) {
+	if !s.isOurs(&check) || meta.IsStatusConditionTrue(conditions, kueue.AdmissionCheckActive) {
 		return reconcile.Result{}, nil
 	}
 	active := metav1.Condition{
 		Type: kueue.AdmissionCheckActive, Status: metav1.ConditionTrue, Reason: "Active",
-		Message:            "Served from the hub by " + s.ControllerName,
+		Message:            "Served from the hub by " + check.Spec.ControllerName,
 		ObservedGeneration: check.Generation, LastTransitionTime: metav1.Now(),
 	}
 	index := slices.IndexFunc(conditions, func(c metav1.Condition) bool { return c.Type == active.Type })
@@ -101,7 +110,7 @@ func (s *server) activate(ctx context.Context, req reconcile.Request) (reconcile
 
 // workloadsWith finds the Workloads that reached the cache before the check that they list.
 func (s *server) workloadsWith(ctx context.Context, object client.Object) []client.ObjectKey {
-	if check, ok := object.(*kueue.AdmissionCheck); !ok || check.Spec.ControllerName != s.ControllerName {
+	if check, ok := object.(*kueue.AdmissionCheck); !ok || !s.isOurs(check) {
 		return nil
 	}
 	// An error means that the connection is ending.
@@ -136,4 +145,8 @@ func (s *server) sweepIfGone(ctx context.Context, clone *kueue.Workload) {
 
 func (s *server) serves(namespace string) bool {
 	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, namespace)
+}
+
+func (s *server) isOurs(check *kueue.AdmissionCheck) bool {
+	return slices.Contains(s.ControllerNames, check.Spec.ControllerName)
 }

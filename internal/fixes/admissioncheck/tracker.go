@@ -2,6 +2,7 @@ package admissioncheck
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,9 @@ func (c *Controller) trackSpokes(ctx context.Context) error {
 	defer cancel()
 
 	follow := func(reqCtx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		if len(c.Spokes) > 0 && !slices.Contains(c.Spokes, req.Name) {
+			return reconcile.Result{}, nil
+		}
 		err := c.Hub.Cache.Get(reqCtx, req.NamespacedName, &kueue.MultiKueueCluster{})
 		if client.IgnoreNotFound(err) != nil {
 			return reconcile.Result{}, err

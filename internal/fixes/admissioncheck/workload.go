@@ -37,7 +37,10 @@ func (s *server) reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	if due, err := s.due(ctx, key, clone, original); err != nil || !due {
 		return reconcile.Result{}, err
 	}
-	if original == nil || hubrun.Owner(original) == nil {
+	if original == nil && s.Guard {
+		return reconcile.Result{}, s.answer(ctx, clone, notOurs, "Not work of this hub")
+	}
+	if original == nil || hubrun.Owner(original) == nil && !s.Guard {
 		return reconcile.Result{}, s.answer(ctx, clone, notOurs, "Not a PipelineRun of this hub")
 	}
 	// Anyone on a spoke can make a Workload with this name. Only the hub's word sends objects there.
@@ -45,15 +48,20 @@ func (s *server) reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	if hubrun.Ended(original) || (!s.won(original) && !s.nominated(original)) {
 		return reconcile.Result{}, nil
 	}
-	run, err := hubrun.Get(ctx, s.Hub, original)
-	if err != nil || run == nil {
-		return reconcile.Result{}, err
+	c := &candidate{clone: clone, original: original}
+	if s.suppliesFor(original) {
+		if c.run, err = hubrun.Get(ctx, s.Hub, original); err != nil || c.run == nil {
+			return reconcile.Result{}, err
+		}
+		defer s.sweepIfGone(ctx, clone)
 	}
-	defer s.sweepIfGone(ctx, clone)
-	if s.won(original) {
-		return s.complete(ctx, run, clone)
+	switch {
+	case !s.won(original):
+		return s.prepare(ctx, c)
+	case c.run != nil:
+		return s.complete(ctx, c.run, clone)
 	}
-	return s.prepare(ctx, run, clone, original)
+	return reconcile.Result{}, s.answer(ctx, clone, ready, "The hub has given the work to this spoke")
 }
 
 // read returns nil for a Workload that does not exist, and for a hub's that is not served.
@@ -103,11 +111,15 @@ func (s *server) due(ctx context.Context, key client.ObjectKey, clone, original 
 			s.setVerdict(key, spokeUnknown, "")
 		}
 		return true, nil
-	case original != nil && s.won(original) && supplied != clone.UID:
+	case original != nil && s.won(original) && s.suppliesFor(original) && supplied != clone.UID:
 		s.setVerdict(key, spokeUnknown, "")
 		return true, nil
 	}
 	return idle(spokeReady, "")
+}
+
+func (s *server) suppliesFor(original *kueue.Workload) bool {
+	return s.Dependencies && hubrun.Owner(original) != nil
 }
 
 func (s *server) won(original *kueue.Workload) bool {

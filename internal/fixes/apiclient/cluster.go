@@ -7,10 +7,12 @@ import (
 
 	"github.com/go-logr/logr"
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -53,7 +55,7 @@ func Connect(config *rest.Config, fieldManager string, namespaces []string) (*Cl
 	}
 
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, storagev1.AddToScheme, coordinationv1.AddToScheme, kueue.AddToScheme, tekton.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, batchv1.AddToScheme, storagev1.AddToScheme, coordinationv1.AddToScheme, kueue.AddToScheme, tekton.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
@@ -63,6 +65,12 @@ func Connect(config *rest.Config, fieldManager string, namespaces []string) (*Cl
 		return nil, err
 	}
 	options := cache.Options{HTTPClient: httpClient, Scheme: scheme, Mapper: mapper, DefaultTransform: trim, NewInformer: PagingInformers(trim)}
+	sent, err := labels.Parse(kueue.MultiKueueOriginLabel)
+	if err != nil {
+		return nil, err
+	}
+	// Of a cluster's Jobs, only those that MultiKueue has sent are ever watched.
+	options.ByObject = map[client.Object]cache.ByObject{&batchv1.Job{}: {Label: sent}}
 	if len(namespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}
 		for _, namespace := range namespaces {
@@ -105,9 +113,23 @@ func fixedMapper() meta.RESTMapper {
 		kueue.GroupVersion.WithKind("Workload"):               meta.RESTScopeNamespace,
 		kueue.GroupVersion.WithKind("AdmissionCheck"):         meta.RESTScopeRoot,
 		kueue.GroupVersion.WithKind("MultiKueueCluster"):      meta.RESTScopeRoot,
+		kueue.GroupVersion.WithKind("MultiKueueConfig"):       meta.RESTScopeRoot,
+		batchv1.SchemeGroupVersion.WithKind("Job"):            meta.RESTScopeNamespace,
 		storagev1.SchemeGroupVersion.WithKind("StorageClass"): meta.RESTScopeRoot,
 	} {
 		mapper.Add(kind, scope)
 	}
-	return mapper
+	return jobMapper{mapper}
+}
+
+// jobMapper takes any kind that it does not know for one of job: in a namespace, and with the usual plural.
+type jobMapper struct{ meta.RESTMapper }
+
+func (m jobMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
+	mapping, err := m.RESTMapper.RESTMapping(kind, versions...)
+	if !meta.IsNoMatchError(err) || len(versions) != 1 {
+		return mapping, err
+	}
+	plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(versions[0]))
+	return &meta.RESTMapping{Resource: plural, GroupVersionKind: kind.WithVersion(versions[0]), Scope: meta.RESTScopeNamespace}, nil
 }

@@ -3,7 +3,6 @@
 package hubrun
 
 import (
-	"cmp"
 	"context"
 
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
@@ -12,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
-	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
+
+	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
 // Owner returns the reference from a Workload to its PipelineRun, or nil if it is another kind of job.
@@ -53,7 +53,5 @@ func Undispatched(workload *kueue.Workload) bool {
 
 // SentFor reports whether a spoke's run is the one that MultiKueue made for a Workload.
 func SentFor(onSpoke *tekton.PipelineRun, workload *kueue.Workload) bool {
-	// Kueue names the Workload in a label, or under one of its feature gates in an annotation.
-	name := cmp.Or(onSpoke.Labels[kueueconstants.PrebuiltWorkloadLabel], onSpoke.Annotations[kueueconstants.PrebuiltWorkloadLabel])
-	return name == workload.Name && onSpoke.Labels[kueue.MultiKueueOriginLabel] != ""
+	return upstream.SentFor(onSpoke) == workload.Name && onSpoke.Labels[kueue.MultiKueueOriginLabel] != ""
 }
