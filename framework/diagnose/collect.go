@@ -11,7 +11,6 @@ import (
 	"github.com/spokeproof/spokeproof/framework/diagnose/report"
 	"github.com/spokeproof/spokeproof/internal/diagnose/causes"
 	"github.com/spokeproof/spokeproof/internal/diagnose/collection"
-	"github.com/spokeproof/spokeproof/internal/diagnose/rules"
 )
 
 // Collect writes an archive of live clusters, from which [Run], [Why] and [Check] give the same answers through Options.From.
@@ -26,7 +25,7 @@ func Collect(ctx context.Context, archive io.Writer, build *report.Build, opts O
 	if opts.From != nil {
 		return nil, errors.New("only live clusters can be collected")
 	}
-	s, err := openOneHub(ctx, opts, kindsOf(rules.All(), true))
+	s, err := openOneHub(ctx, opts, everything().kinds())
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +41,7 @@ func Collect(ctx context.Context, archive io.Writer, build *report.Build, opts O
 	// The rules then fetch the rest of what they need. That depends on their settings, which the archive's reader chooses.
 	s.fleet.AllHubsGiven = true
 	for _, s.fleet.Grace = range []time.Duration{-1, DefaultWhyGracePeriod, s.fleet.Grace} {
-		if _, err := s.diagnose(ctx, rules.All(), true, opts.Namespaces); err != nil {
+		if _, err := s.diagnose(ctx, everything(), opts.Namespaces); err != nil {
 			return nil, err
 		}
 	}

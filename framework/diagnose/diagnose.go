@@ -3,18 +3,14 @@ package diagnose
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
 
-	"github.com/spokeproof/spokeproof/framework/catalog"
 	"github.com/spokeproof/spokeproof/framework/diagnose/report"
 	"github.com/spokeproof/spokeproof/internal/diagnose/causes"
-	"github.com/spokeproof/spokeproof/internal/diagnose/rules"
-	"github.com/spokeproof/spokeproof/internal/diagnose/snapshot"
 )
 
 // DefaultGracePeriod is how long an operator is given to write a status before its absence counts.
@@ -61,18 +57,18 @@ type Options struct {
 // Run diagnoses a fleet. A cluster that refuses or does not answer is reported as unchecked. The
 // error is for options or a dump that cannot be used, and for the end of ctx.
 func Run(ctx context.Context, opts Options) (*report.Report, error) {
-	selected, stuck, err := selectRules(opts.Bugs)
+	selected, err := selectBugs(opts.Bugs)
 	if err != nil {
 		return nil, err
 	}
-	s, err := open(ctx, opts, kindsOf(selected, stuck))
+	s, err := open(ctx, opts, selected.kinds())
 	if err != nil {
 		return nil, err
 	}
-	return s.diagnose(ctx, selected, stuck, opts.Namespaces)
+	return s.diagnose(ctx, selected, opts.Namespaces)
 }
 
-func (s *session) diagnose(ctx context.Context, selected []rules.Rule, stuck bool, namespaces []string) (*report.Report, error) {
+func (s *session) diagnose(ctx context.Context, selected selection, namespaces []string) (*report.Report, error) {
 	out := &report.Report{APIVersion: report.APIVersion, Kind: report.Kind, Warnings: s.Warnings}
 	add := func(id string, findings []report.Finding, unchecked []report.Unchecked) {
 		out.Findings, out.Unchecked = append(out.Findings, findings...), append(out.Unchecked, unchecked...)
@@ -83,11 +79,19 @@ func (s *session) diagnose(ctx context.Context, selected []rules.Rule, stuck boo
 	var mistyped error
 	err := s.Settle(ctx, func() {
 		out.Findings, out.Unchecked, out.Checked = []report.Finding{}, []report.Unchecked{}, []string{}
-		for _, rule := range selected {
+		for _, rule := range selected.rules {
 			result := rule.Run(s.fleet)
 			add(rule.Bug.ID, result.Findings, result.Unchecked)
 		}
-		if stuck {
+		for _, result := range causes.FindDispatchBugs(s.fleet, selected.dispatch) {
+			if selected.stuck && len(result.Unchecked) == 0 && len(result.Background) > 0 {
+				// The search for stuck workloads reports those gaps, so the bug is neither repeated there nor called checked.
+				out.Findings = append(out.Findings, result.Findings...)
+				continue
+			}
+			add(result.Bug, result.Findings, slices.Concat(result.Unchecked, result.Background))
+		}
+		if selected.stuck {
 			findings, unchecked := causes.Everything(s.fleet, out.Findings)
 			add(report.StuckWorkloads, findings, unchecked)
 		}
@@ -98,36 +102,4 @@ func (s *session) diagnose(ctx context.Context, selected []rules.Rule, stuck boo
 	}
 	out.ObjectsRead = s.ObjectsRead() + s.collected
 	return out, nil
-}
-
-// selectRules also reports whether stuck workloads are to be explained.
-func selectRules(names []string) (_ []rules.Rule, stuck bool, _ error) {
-	wanted := map[string]bool{}
-	for _, name := range names {
-		if name == report.StuckWorkloads {
-			stuck = true
-			continue
-		}
-		bug, err := catalog.Find(name)
-		if err != nil {
-			return nil, false, err
-		}
-		if !slices.ContainsFunc(rules.All(), func(rule rules.Rule) bool { return rule.Bug.ID == bug.ID }) {
-			return nil, false, fmt.Errorf("there is no rule that diagnoses %s", bug.ID)
-		}
-		wanted[bug.ID] = true
-	}
-	return slices.DeleteFunc(rules.All(), func(rule rules.Rule) bool { return len(names) > 0 && !wanted[rule.Bug.ID] }), stuck || len(names) == 0, nil
-}
-
-// kindsOf returns the kinds to keep of a dump.
-func kindsOf(selected []rules.Rule, stuck bool) []*snapshot.Kind {
-	kinds := []*snapshot.Kind{snapshot.Namespaces}
-	for _, rule := range selected {
-		kinds = append(kinds, rule.Kinds...)
-	}
-	if stuck {
-		kinds = append(kinds, causes.Kinds()...)
-	}
-	return kinds
 }

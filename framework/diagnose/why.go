@@ -11,7 +11,6 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/diagnose/report"
 	"github.com/spokeproof/spokeproof/internal/diagnose/causes"
-	"github.com/spokeproof/spokeproof/internal/diagnose/rules"
 )
 
 // DefaultWhyGracePeriod is how long [Why] gives a controller to react, before its silence counts as a cause.
@@ -25,7 +24,7 @@ func Why(ctx context.Context, object report.Object, opts Options) (*report.Expla
 		return nil, fmt.Errorf("%q is not a kind with the namespace and name of an object", object)
 	}
 	opts.GracePeriod, opts.Namespaces = cmp.Or(opts.GracePeriod, DefaultWhyGracePeriod), []string{object.Namespace}
-	s, err := openOneHub(ctx, opts, kindsOf(rules.All(), true))
+	s, err := openOneHub(ctx, opts, everything().kinds())
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +46,7 @@ func Why(ctx context.Context, object report.Object, opts Options) (*report.Expla
 // Check verifies a hub's MultiKueue set-up against its spokes, for each LocalQueue whose work is dispatched.
 // It needs no work to have been sent. The error is for options or a dump that cannot be used.
 func Check(ctx context.Context, opts Options) (*report.SetupCheck, error) {
-	s, err := openOneHub(ctx, opts, kindsOf(nil, true))
+	s, err := openOneHub(ctx, opts, selection{stuck: true}.kinds())
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	// Unchecked lists what was out of sight. No finding means healthy only where this is empty.
 	Unchecked []Unchecked `json:"unchecked"`
-	// Checked has the id of each bug that was checked in full. Every other bug that was asked for is in Unchecked.
+	// Checked has the id of each bug that was checked in full. Every other bug that was asked for is in Unchecked,
+	// except a bug in MultiKueue's dispatch whose gaps are all listed there under [StuckWorkloads].
 	Checked []string `json:"checked"`
 	// Warnings name the files and objects that could not be read.
 	Warnings []string `json:"warnings,omitempty"`

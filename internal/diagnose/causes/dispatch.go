@@ -24,8 +24,6 @@ var (
 	notNominated            = define(rule{id: "not-nominated"})
 )
 
-const incremental = "kueue.x-k8s.io/multikueue-dispatcher-incremental"
-
 // hostOf returns the spoke that has admitted a Workload. It is zero if none has.
 func (t *trace) hostOf(w *queueing.Workload, spokes []spoke) spoke {
 	admits := func(s spoke) bool {
@@ -141,7 +139,7 @@ func (t *trace) onSpoke(w *queueing.Workload, j *job, hubQueue queue, s spoke, d
 	case !absent:
 		return at.step("was not seen"), "something that was not seen"
 	case len(t.causes) > 0:
-	case !nominated && t.dispatcher() == incremental && len(w.Status.Nominated) > 0:
+	case !nominated && t.dispatcher() == upstream.Incremental && len(w.Status.Nominated) > 0:
 		return at.step("does not exist yet"), "a later round of the dispatcher"
 	case !t.dispatchOverdue(t.hub, w.Since(queueing.QuotaReserved), hubQueue.cluster):
 		return at.step("does not exist yet"), "MultiKueue to copy it"

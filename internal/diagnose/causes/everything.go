@@ -14,6 +14,7 @@ import (
 	"github.com/spokeproof/spokeproof/internal/diagnose/oc"
 	"github.com/spokeproof/spokeproof/internal/diagnose/queueing"
 	"github.com/spokeproof/spokeproof/internal/diagnose/snapshot"
+	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
 // Everything explains all unfinished work on the fleet's hubs, and returns one finding for each cause.
@@ -31,11 +32,7 @@ func Everything(f *snapshot.Fleet, bugs []report.Finding) (findings []report.Fin
 		})
 		all.add(t.connections(), position{})
 		for _, unseen := range t.unseen {
-			gap := report.Unchecked{Bug: report.StuckWorkloads, Reason: fmt.Sprintf("%s: %s.", unseen.Cluster, strings.TrimSuffix(unseen.Reason, ".")), Command: unseen.Command}
-			if gap.Command != "" {
-				gap.Reason += " Collect what is missing with: " + gap.Command
-			}
-			unchecked = append(unchecked, gap)
+			unchecked = append(unchecked, gapOf(report.StuckWorkloads, unseen))
 		}
 	}
 	for _, g := range all.order {
@@ -47,15 +44,29 @@ func Everything(f *snapshot.Fleet, bugs []report.Finding) (findings []report.Fin
 	return findings, unchecked
 }
 
-// everyJob calls visit with a trace of its own for each unfinished Workload, and each job that should have one.
-func (t *trace) everyJob(visit func(*trace, position)) {
-	workloads := snapshot.List[queueing.Workload](t.hub, queueing.Workloads, "")
-	if workloads.Sight == snapshot.Unserved {
-		return
+func gapOf(bug string, unseen report.Unseen) report.Unchecked {
+	gap := report.Unchecked{Bug: bug, Reason: fmt.Sprintf("%s: %s.", unseen.Cluster, strings.TrimSuffix(unseen.Reason, ".")), Command: unseen.Command}
+	if gap.Command != "" {
+		gap.Reason += " Collect what is missing with: " + gap.Command
 	}
+	return gap
+}
+
+// allWorkloads lists the hub's, and records it if some may be out of sight.
+func (t *trace) allWorkloads() snapshot.Found[queueing.Workload] {
+	workloads := snapshot.List[queueing.Workload](t.hub, queueing.Workloads, "")
 	if workloads.Sight < snapshot.Loose {
 		t.miss(report.Unseen{Cluster: t.hub.Name, Reason: workloads.Why, Command: oc.CollectLists(t.hub, "kueue", queueing.Workloads, jobs,
 			queueing.LocalQueues, queueing.ClusterQueues, queueing.ResourceFlavors, queueing.AdmissionChecks, queueing.MultiKueueConfigs, queueing.MultiKueueClusters)})
+	}
+	return workloads
+}
+
+// everyJob calls visit with a trace of its own for each unfinished Workload, and each job that should have one.
+func (t *trace) everyJob(visit func(*trace, position)) {
+	workloads := t.allWorkloads()
+	if workloads.Sight == snapshot.Unserved {
+		return
 	}
 	batch, runs := snapshot.List[batchJob](t.hub, jobs, ""), snapshot.List[tekton.PipelineRun](t.hub, deps.PipelineRuns, "")
 	type name struct{ kind, namespace, name string }
@@ -81,7 +92,7 @@ func (t *trace) everyJob(visit func(*trace, position)) {
 	}
 	unqueued := func(kind *snapshot.Kind, object metav1.Object, read func() *job) {
 		w := owned[name{kind.Name, object.GetNamespace(), object.GetName()}]
-		if w != nil && !w.Is(queueing.Finished) || object.GetDeletionTimestamp() != nil || queueing.SentFor(object) != "" {
+		if w != nil && !w.Is(queueing.Finished) || object.GetDeletionTimestamp() != nil || upstream.SentFor(object) != "" {
 			return
 		}
 		if j, own := read(), t.branch(); j.outcome == "" && (w != nil || t.meantForKueue(j)) {

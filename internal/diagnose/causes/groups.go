@@ -30,13 +30,19 @@ type groupKey struct {
 	object               report.Object
 }
 
+// covers reports whether a bug's finding about a job leaves a cause nothing to add.
+func covers(bug report.Finding, r *rule) bool {
+	if i := slices.IndexFunc(dispatchBugs, func(b dispatchBug) bool { return b.id == bug.Bug }); i >= 0 {
+		return bug.Severity == report.Error && slices.Contains(dispatchBugs[i].replaces, r)
+	}
+	return slices.Contains(sameAs[bug.Bug], r) || r == unexplained && bug.Severity == report.Error && bug.Confidence == report.High
+}
+
 // add counts one job's causes. The position is zero for causes that belong to no job.
 func (all *groups) add(t *trace, p position) {
 	subject := p.step.Object
 	for _, c := range t.causes {
-		if c.rule.sizesSpoke && p.state != report.Stuck || slices.ContainsFunc(all.bugs[subject], func(bug report.Finding) bool {
-			return slices.Contains(sameAs[bug.Bug], c.rule) || c.rule == unexplained && bug.Severity == report.Error && bug.Confidence == report.High
-		}) {
+		if c.rule.sizesSpoke && p.state != report.Stuck || slices.ContainsFunc(all.bugs[subject], func(bug report.Finding) bool { return covers(bug, c.rule) }) {
 			continue
 		}
 		key := groupKey{c.ID, c.Cluster, c.Summary, c.Object}

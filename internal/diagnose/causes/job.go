@@ -45,15 +45,27 @@ type batchJob struct {
 	Spec struct {
 		Suspend   bool   `json:"suspend"`
 		ManagedBy string `json:"managedBy"`
+		TTL       *int64 `json:"ttlSecondsAfterFinished"`
 	} `json:"spec"`
 	Status struct {
-		Conditions []metav1.Condition `json:"conditions"`
-		StartTime  metav1.Time        `json:"startTime"`
-		Active     int                `json:"active"`
-		Ready      int                `json:"ready"`
-		Succeeded  int                `json:"succeeded"`
-		Failed     int                `json:"failed"`
+		Conditions     []metav1.Condition `json:"conditions"`
+		StartTime      metav1.Time        `json:"startTime"`
+		CompletionTime metav1.Time        `json:"completionTime"`
+		Active         int                `json:"active"`
+		Ready          int                `json:"ready"`
+		Succeeded      int                `json:"succeeded"`
+		Failed         int                `json:"failed"`
 	} `json:"status"`
+}
+
+// ended returns the condition with which the Job has finished, or nil.
+func (j *batchJob) ended() *metav1.Condition {
+	for i, c := range j.Status.Conditions {
+		if (c.Type == "Complete" || c.Type == "Failed") && c.Status == metav1.ConditionTrue {
+			return &j.Status.Conditions[i]
+		}
+	}
+	return nil
 }
 
 // job is get for a job of any kind.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/diagnose/report"
 	"github.com/spokeproof/spokeproof/internal/diagnose/queueing"
+	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
 var spokeJobNameTaken = define(rule{id: "spoke-job-name-taken", ofOneJob: true, backsOff: true})
@@ -59,7 +60,7 @@ func (t *trace) placed(w *queueing.Workload, j *job, hubQueue queue, s spoke) po
 
 // foreign reports whether a spoke's job is not the one that was sent for its Workload, which is nil if it was not seen.
 func (t *trace) foreign(copied *job, there *queueing.Workload) bool {
-	origin, sentFor := copied.meta.Labels[queueing.OriginLabel], queueing.SentFor(copied.meta)
+	origin, sentFor := copied.meta.Labels[queueing.OriginLabel], upstream.SentFor(copied.meta)
 	switch {
 	case origin == "" && sentFor == "":
 		return true

@@ -110,6 +110,11 @@ func (t *trace) replace(p place, name, edit string) string {
 	return save + " && " + jq + quote.Command(anew+" | "+edit) + " " + file + " | " + t.kubectl(p.cluster, "", "replace", "--force", "-f", "-")
 }
 
+// retry returns the command that makes MultiKueue look at a Workload again. Nothing reads the annotation's value.
+func (t *trace) retry(w *queueing.Workload) string {
+	return t.on(placeOf(t.hub, queueing.Workloads, w), "annotate", "--overwrite") + ` spokeproof.dev/retried="$(date +%s)"`
+}
+
 // kueueLog returns the command that shows what a cluster's Kueue has logged about something.
 func (t *trace) kueueLog(c *snapshot.Cluster, about string) string {
 	return t.kubectl(c, t.installation(c).Namespace, "logs", "deployment/"+upstream.DeploymentName, "--all-pods") + " | " + quote.Command("grep", "-F", "-e", about)

@@ -16,9 +16,6 @@ import (
 	"github.com/spokeproof/spokeproof/internal/diagnose/snapshot"
 )
 
-// retriedAnnotation makes MultiKueue look at a Workload again. Nothing reads its value.
-const retriedAnnotation = "spokeproof.dev/retried"
-
 var shortNames = map[*snapshot.Kind][]string{
 	jobs: nil, deps.PipelineRuns: {"pr", "prs"}, queueing.Workloads: {"wl", "kwl"}, rules.HostedClusters: {"hc", "hcs"}, rules.ClusterInstances: nil,
 }
@@ -53,6 +50,7 @@ func Explain(f *snapshot.Fleet, kind, namespace, name string) (*report.Explanati
 	if at.kind == queueing.Workloads {
 		subject, _ = ownerOf(t.hub, w)
 	}
+	t.addDispatchBugs(subject, w, &p)
 	t.addBugs(subject, w, &p)
 	out := &report.Explanation{
 		APIVersion: report.APIVersion, Kind: "Explanation", Object: at.object(), State: p.state, Summary: p.summary, Path: p.step,
@@ -60,8 +58,7 @@ func Explain(f *snapshot.Fleet, kind, namespace, name string) (*report.Explanati
 	}
 	for _, c := range t.causes {
 		if out.Causes = append(out.Causes, c.Cause); c.rule.backsOff && w != nil {
-			retry := t.on(placeOf(t.hub, queueing.Workloads, w), "annotate", "--overwrite") + " " + retriedAnnotation + `="$(date +%s)"`
-			out.Causes[len(out.Causes)-1].Remedy = lines(c.Remedy, retry)
+			out.Causes[len(out.Causes)-1].Remedy = lines(c.Remedy, t.retry(w))
 		}
 	}
 	return out, nil
@@ -140,9 +137,7 @@ func (t *trace) addBugs(subject place, w *queueing.Workload, p *position) {
 		if finding.Object != subject.object() || t.restates(finding.Bug) {
 			continue
 		}
-		bugs = append(bugs, &cause{rule: &rule{}, Cause: report.Cause{
-			ID: finding.Bug, Cluster: finding.Cluster, Object: finding.Object, Summary: finding.Summary, Evidence: finding.Evidence, Remedy: finding.Remedy,
-		}})
+		bugs = append(bugs, causeOf(finding))
 		if finding.Severity == report.Error && finding.Confidence == report.High {
 			// The bug is the explanation that was lacking.
 			t.causes = slices.DeleteFunc(t.causes, func(c *cause) bool { return c.rule == unexplained })
@@ -153,6 +148,34 @@ func (t *trace) addBugs(subject place, w *queueing.Workload, p *position) {
 		}
 	}
 	t.causes = append(t.causes, bugs...)
+}
+
+// addDispatchBugs is addBugs for the bugs in MultiKueue's dispatch. The subject is zero for a Workload with no owner.
+func (t *trace) addDispatchBugs(subject place, w *queueing.Workload, p *position) {
+	d := t.dispatchOf(subject, w)
+	if d == nil {
+		return
+	}
+	for _, bug := range dispatchBugs {
+		found, unseen := t.judge(bug, d)
+		if t.merge(&trace{unseen: unseen}); found == nil {
+			continue
+		}
+		t.causes = slices.DeleteFunc(t.causes, func(c *cause) bool { return covers(found.Finding, c.rule) })
+		if found.state == "" || p.state == report.Finished {
+			t.causes = append(t.causes, causeOf(found.Finding))
+			continue
+		}
+		if t.causes = slices.Insert(t.causes, 0, causeOf(found.Finding)); p.state != report.Stuck || found.state == report.Stuck {
+			p.state, p.summary = found.state, "It shows the known bug "+bug.id+"."
+		}
+	}
+}
+
+func causeOf(bug report.Finding) *cause {
+	return &cause{rule: &rule{}, Cause: report.Cause{
+		ID: bug.Bug, Cluster: bug.Cluster, Object: bug.Object, Summary: bug.Summary, Evidence: bug.Evidence, Remedy: bug.Remedy,
+	}}
 }
 
 // sameAs has the causes that say, more exactly, what a bug's finding says.

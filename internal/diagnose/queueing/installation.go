@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -26,16 +27,12 @@ type Installation struct {
 
 // Configuration is Kueue's own.
 type Configuration struct {
+	upstream.MultiKueueSettings `json:"-"`
+
 	Integrations struct {
 		Frameworks         []string `json:"frameworks"`
 		ExternalFrameworks []string `json:"externalFrameworks"`
 	} `json:"integrations"`
-	MultiKueue struct {
-		DispatcherName     string `json:"dispatcherName"`
-		ExternalFrameworks []struct {
-			Name string `json:"name"`
-		} `json:"externalFrameworks"`
-	} `json:"multiKueue"`
 }
 
 // InstallationOn finds Kueue by its ConfigMap: where upstream and Red Hat put it, and else in any namespace.
@@ -48,9 +45,7 @@ func InstallationOn(c *snapshot.Cluster) Installation {
 	} {
 		answer := snapshot.Find[corev1.ConfigMap](c, query)
 		if i := slices.IndexFunc(answer.Items, func(m *corev1.ConfigMap) bool { return m.Name == upstream.ConfigMapName }); i >= 0 {
-			if found.Namespace = answer.Items[i].Namespace; yaml.Unmarshal([]byte(answer.Items[i].Data[upstream.ConfigMapKey]), &found.Config) != nil {
-				found.Config = nil
-			}
+			found.Namespace, found.Config = answer.Items[i].Namespace, parseConfiguration(answer.Items[i])
 			break
 		}
 		if answer.Sight == snapshot.Blind && answer.Why == "" {
@@ -59,6 +54,25 @@ func InstallationOn(c *snapshot.Cluster) Installation {
 	}
 	found.Deployment = snapshot.Get[appsv1.Deployment](c, Deployments, found.Namespace, upstream.DeploymentName).First()
 	return found
+}
+
+// WorkerLostTimeout is Kueue's default if the configuration was not seen.
+func (i Installation) WorkerLostTimeout() time.Duration {
+	if i.Config != nil {
+		return i.Config.MultiKueue.WorkerLostTimeout.Duration
+	}
+	defaults, _ := upstream.ParseMultiKueueSettings(&corev1.ConfigMap{}) // An empty file parses.
+	return defaults.MultiKueue.WorkerLostTimeout.Duration
+}
+
+// parseConfiguration returns nil for a file that is empty or does not parse.
+func parseConfiguration(from *corev1.ConfigMap) (config *Configuration) {
+	settings, err := upstream.ParseMultiKueueSettings(from)
+	if err != nil || yaml.Unmarshal([]byte(from.Data[upstream.ConfigMapKey]), &config) != nil || config == nil {
+		return nil
+	}
+	config.MultiKueueSettings = settings
+	return config
 }
 
 // adapters are the integrations that MultiKueue can dispatch, by their names in the configuration.

@@ -1,11 +1,10 @@
 package queueing
 
 import (
-	"cmp"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/spokeproof/spokeproof/internal/diagnose/snapshot"
+	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
 const jobUIDLabel = "kueue.x-k8s.io/job-uid"
@@ -45,7 +44,7 @@ func (x *Index) fill(all snapshot.Found[Workload]) {
 
 // WorkloadOf is [Index.Of] for one job. It costs a live cluster one request, however many Workloads that has.
 func WorkloadOf(hub *snapshot.Cluster, kind string, job metav1.Object) (_ *Workload, unseen string) {
-	query := snapshot.Query{Kind: Workloads, Namespace: job.GetNamespace(), Name: SentFor(job)}
+	query := snapshot.Query{Kind: Workloads, Namespace: job.GetNamespace(), Name: upstream.SentFor(job)}
 	if query.Name != "" {
 		prebuilt := snapshot.Find[Workload](hub, query)
 		return prebuilt.First(), prebuilt.Why
@@ -64,9 +63,4 @@ func (w *Workload) Owner() *metav1.OwnerReference {
 		return owner
 	}
 	return &w.OwnerReferences[0]
-}
-
-// SentFor returns the name of the Workload for which MultiKueue made a spoke's job, or "" if it did not.
-func SentFor(onSpoke metav1.Object) string {
-	return cmp.Or(onSpoke.GetLabels()[WorkloadMark], onSpoke.GetAnnotations()[WorkloadMark])
 }

@@ -42,7 +42,14 @@ type Workload struct {
 		Requeue    struct {
 			At *metav1.Time `json:"requeueAt"`
 		} `json:"requeueState"`
+		Stats struct {
+			Evictions []eviction `json:"evictions"`
+		} `json:"schedulingStats"`
 	} `json:"status"`
+}
+
+type eviction struct {
+	Reason string `json:"reason"`
 }
 
 type podSet struct {
@@ -85,6 +92,12 @@ func (w *Workload) Since(kind string) time.Time {
 
 // Deactivated needs a Workload.
 func (w *Workload) Deactivated() bool { return !ptr.Deref(w.Spec.Active, true) }
+
+// EvictedByCheck needs a Workload, and reports whether an AdmissionCheck has ever evicted it.
+// MultiKueue's does so when it loses the copy that a spoke had admitted.
+func (w *Workload) EvictedByCheck() bool {
+	return slices.Contains(w.Status.Stats.Evictions, eviction{Reason: "AdmissionCheck"})
+}
 
 // Spoke names the MultiKueueCluster on which MultiKueue has made the job, if any.
 // Older releases of Kueue have no clusterName, and say it only in their check's message.

@@ -159,11 +159,11 @@ func describeRunning(finding *report.Finding, f *snapshot.Fleet, hub *snapshot.C
 func executor(f *snapshot.Fleet, hub *snapshot.Cluster, run *tekton.PipelineRun) (*snapshot.Cluster, *tekton.PipelineRun) {
 	for _, spoke := range f.Spokes {
 		there := snapshot.Get[tekton.PipelineRun](spoke, deps.PipelineRuns, run.Namespace, run.Name).First()
-		if there == nil || queueing.SentFor(there) == "" {
+		if there == nil || upstream.SentFor(there) == "" {
 			continue
 		}
 		// Another hub can have sent a run of this name. The Workload's name has a hash of the run's UID.
-		if snapshot.Get[queueing.Workload](hub, queueing.Workloads, run.Namespace, queueing.SentFor(there)).First() != nil {
+		if snapshot.Get[queueing.Workload](hub, queueing.Workloads, run.Namespace, upstream.SentFor(there)).First() != nil {
 			return spoke, there
 		}
 	}

@@ -72,7 +72,7 @@ func progressOnSpokes(f *snapshot.Fleet, run waitingRun) (at progress) {
 		w := snapshot.Get[queueing.Workload](spoke, queueing.Workloads, run.Namespace, run.workload.Name).First()
 		switch there := snapshot.Get[tekton.PipelineRun](spoke, deps.PipelineRuns, run.Namespace, run.Name); {
 		case there.First() != nil:
-			at.created = at.created || queueing.SentFor(there.First()) == run.workload.Name
+			at.created = at.created || upstream.SentFor(there.First()) == run.workload.Name
 		case w == nil:
 		case !w.Is(queueing.Admitted) || f.Recent(spoke, w.Since(queueing.Admitted)):
 			at.queued = true

@@ -11,6 +11,7 @@ import (
 	"github.com/spokeproof/spokeproof/internal/diagnose/oc"
 	"github.com/spokeproof/spokeproof/internal/diagnose/queueing"
 	"github.com/spokeproof/spokeproof/internal/diagnose/snapshot"
+	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
 func runNameCollision() Rule {
@@ -43,7 +44,7 @@ func checkNamesakes(f *snapshot.Fleet, r *Result, run waitingRun) {
 		if namesake == nil && found.Sight < snapshot.Loose {
 			r.unchecked(spoke, found.Why, collectRuns(spoke))
 		}
-		if namesake == nil || queueing.SentFor(namesake) == run.workload.Name {
+		if namesake == nil || upstream.SentFor(namesake) == run.workload.Name {
 			continue
 		}
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("%s has a run of this name that was not sent for that Workload", spoke.Name))
