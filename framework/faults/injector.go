@@ -30,6 +30,8 @@ type Injector struct {
 	// down is true from a crash until the fix has returned. Nothing that it sends then arrives.
 	down bool
 	stop context.CancelFunc
+	// missed is true if the scenario has ended without its crash point.
+	missed bool
 }
 
 // Answer returns an Injector that answers the first request of each verb and resource with an HTTP status.
@@ -43,7 +45,7 @@ func (in *Injector) String() string {
 	switch {
 	case in == nil:
 	case in.point != nil:
-		return in.point.String()
+		return fmt.Sprintf("%s %s %s #%d on %s", in.point.Do, in.point.At.verb, in.point.At.resource, in.point.At.nth, in.point.At.cluster)
 	case in.status != 0:
 		return fmt.Sprintf("each first request answered with %d", in.status)
 	case in.lag != 0:
@@ -94,13 +96,30 @@ func (in *Injector) Wait(ctx context.Context) error {
 	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		in.waited = in.point == nil && in.status == 0 || in.triggered && !in.down
+		in.waited = in.missed || in.point == nil && in.status == 0 || in.triggered && !in.down
 		return in.waited, nil
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the fault (%s): %w", in, err)
 	}
 	return nil
+}
+
+// Finish is Wait for a fix whose writes depend on who wins a race with Kueue. If the write at which it was to be
+// stopped has not come by now, [Sweep] does not count that point. The end state must be the same in any case.
+func (in *Injector) Finish(ctx context.Context) error {
+	if in != nil {
+		in.mu.Lock()
+		in.missed = in.point != nil && !in.triggered
+		in.mu.Unlock()
+	}
+	return in.Wait(ctx)
+}
+
+func (in *Injector) wasMissed() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.missed
 }
 
 // Cut ends the fix's requests to a cluster, watches too, and refuses new ones until restore is called.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/spokeproof/spokeproof/internal/faultplan"
 )
 
 // Scenario sets a case up afresh, runs its fix through [Injector.Run] with configs from [Injector.Config], calls
@@ -25,14 +27,7 @@ const (
 	replyLost     crashKind = "no reply to"
 )
 
-type point struct {
-	write
-	crash crashKind
-}
-
-func (p point) String() string {
-	return fmt.Sprintf("%s %s %s #%d on %s", p.crash, p.verb, p.resource, p.nth, p.cluster)
-}
+type point = faultplan.Step[write, crashKind]
 
 // Sweep runs a scenario once to record its fix's writes. For each, it then runs it with the fix stopped just before,
 // stopped just after, and with the write applied but its reply lost. It returns how many of these points it tried.
@@ -51,23 +46,28 @@ func Sweep(ctx context.Context, scenario Scenario) (points int, err error) {
 	}
 
 	var failures error
-	for _, w := range writes {
-		for _, crash := range []crashKind{stoppedBefore, stoppedAfter, replyLost} {
-			if ctx.Err() != nil {
-				return points, errors.Join(failures, context.Cause(ctx))
-			}
-			in := &Injector{point: &point{w, crash}}
-			got, err := scenario(ctx, in)
-			if err == nil {
-				err = in.Wait(ctx)
-			}
-			if err == nil && got != want {
-				err = fmt.Errorf("the end state is %q, not %q", got, want)
-			}
-			if points++; err != nil {
-				failures = errors.Join(failures, fmt.Errorf("%s: %w", in, err))
-			}
+	crashes := func(write) []crashKind { return []crashKind{stoppedBefore, stoppedAfter, replyLost} }
+	for _, plan := range faultplan.Extend(nil, writes, crashes) {
+		if ctx.Err() != nil {
+			return points, errors.Join(failures, context.Cause(ctx))
 		}
+		in := &Injector{point: &plan[0]}
+		got, err := scenario(ctx, in)
+		if err == nil {
+			err = in.Wait(ctx)
+		}
+		if err == nil && got != want {
+			err = fmt.Errorf("the end state is %q, not %q", got, want)
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", in, err))
+		}
+		if !in.wasMissed() {
+			points++
+		}
+	}
+	if points == 0 {
+		failures = errors.Join(failures, errors.New("no run made a write of the first run's"))
 	}
 	return points, failures
 }

@@ -116,7 +116,7 @@ func (in *Injector) after(kind request) error {
 }
 
 func (in *Injector) at(w write, crash crashKind) bool {
-	return !in.triggered && in.point != nil && *in.point == point{w, crash}
+	return !in.triggered && in.point != nil && *in.point == point{At: w, Do: crash}
 }
 
 func (in *Injector) stopFix() {

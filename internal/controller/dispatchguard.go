@@ -61,7 +61,9 @@ var dispatchGuardFix = fix{
 		return nil
 	},
 	// Queues wait for this fix, so it stays on for as long as it can answer.
-	optional: func(p permission) bool { return p.Group != kueueGroup || p.Verb == "patch" },
+	optional: func(p permission) bool {
+		return p.Resource != "multikueueclusters" && (p.Resource != "workloads" || p.Verb == "patch")
+	},
 	whileOff: "A ClusterQueue that lists its AdmissionCheck, or that of pipelinedeps, admits nothing meanwhile",
 }
 

@@ -46,7 +46,7 @@ func roles(g grantSet, opts ManifestOptions, name string, subjects ...rbacv1.Sub
 func takeTenantRules(g grantSet) (tenant []rbacv1.PolicyRule) {
 	builtIn := sets.New("configmaps", "persistentvolumeclaims", "secrets", "serviceaccounts")
 	g[clusterWide] = slices.DeleteFunc(g[clusterWide], func(rule rbacv1.PolicyRule) bool {
-		reaches := builtIn.HasAny(rule.Resources...) && len(rule.ResourceNames) == 0
+		reaches := (builtIn.HasAny(rule.Resources...) || slices.Contains(rule.Resources, "jobs") && sets.New(rule.Verbs...).HasAny("create", "patch")) && len(rule.ResourceNames) == 0
 		if reaches {
 			tenant = append(tenant, rule)
 		}

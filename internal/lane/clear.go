@@ -82,13 +82,13 @@ func (l *Lane) Reset(ctx context.Context, quota Quota) error {
 	if l.lifetime.Err() != nil {
 		return errors.New("the lane is no longer watched")
 	}
-	if len(l.SpokesWhere((*Site).Empty)) < len(l.Spokes) || !l.Hub.Empty() {
-		l.Abort(l.removeWork(ctx))
-	}
 	for _, site := range l.Sites() {
-		if open := quota.opens(site); open != site.open {
+		if open := quota.opens(site); open != site.HasRoom() {
 			l.Abort(site.setRoom(ctx, open))
 		}
+	}
+	if !l.SpokesEmpty() || !l.Hub.Empty() {
+		l.Abort(l.removeWork(ctx))
 	}
 	if cut := l.SpokesWhere(func(s *Site) bool { return s.Link.IsCut() || !s.Connected() }); len(cut) > 0 {
 		l.Restore(ctx, cut...)

@@ -10,20 +10,27 @@ import (
 
 	"github.com/spokeproof/spokeproof/framework/faults"
 	"github.com/spokeproof/spokeproof/framework/fixes/dispatchguard"
+	"github.com/spokeproof/spokeproof/internal/link"
 	"github.com/spokeproof/spokeproof/internal/upstream"
 )
 
-// AddGuard has each spoke's own queue wait for the dispatch guard, and returns the function that runs the guard for
-// this lane alone. The guard reaches a spoke through the lane's link, so a cut keeps it out too. The injector may be nil.
-func (l *Lane) AddGuard(in *faults.Injector) (run func(context.Context) error) {
+// AddGuardCheck has each spoke's own queue wait for a check, and returns the options of a guard that serves only this lane.
+func (l *Lane) AddGuardCheck() dispatchguard.Options {
 	options := dispatchguard.Options{ControllerName: "spokeproof.dev/" + l.Env.Name, Namespaces: []string{l.Env.Name}, KueueNamespace: l.kueueNamespace}
-	spokes := map[string]*Site{}
 	for _, spoke := range l.Spokes {
 		spoke.addCheck("-guard", options.ControllerName)
-		spokes[spoke.NameOnHub()], options.Spokes = spoke, append(options.Spokes, spoke.NameOnHub())
+		options.Spokes = append(options.Spokes, spoke.NameOnHub())
 	}
+	return options
+}
+
+// AddGuard is AddGuardCheck, and returns the function that runs that guard. It reaches a spoke with Kueue's own
+// kubeconfig, so a cut keeps it out too. The injector may be nil.
+func (l *Lane) AddGuard(in *faults.Injector) (run func(context.Context) error) {
+	options := l.AddGuardCheck()
+	options.SpokeConfigIsKueues = true
 	options.SpokeConfig = func(ctx context.Context, name string) (*rest.Config, error) {
-		spoke := spokes[name]
+		spoke := l.SpokesWhere(func(s *Site) bool { return s.NameOnHub() == name })[0]
 		if spoke.secret == nil {
 			return in.Config(spoke.Name, spoke.Config), nil
 		}
@@ -35,6 +42,7 @@ func (l *Lane) AddGuard(in *faults.Injector) (run func(context.Context) error) {
 		if err != nil {
 			return nil, err
 		}
+		config.ServerName = link.FixServerName
 		return in.Config(spoke.Name, config), nil
 	}
 	return func(ctx context.Context) error {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
@@ -88,7 +89,7 @@ type Site struct {
 	manual    *kueue.AdmissionCheck
 	preemptor client.Object
 	// open is true while the Queue has quota.
-	open bool
+	open atomic.Bool
 
 	// The rest is guarded by the lane's lock.
 	objects map[objectKey]client.Object
@@ -160,7 +161,7 @@ func (l *Lane) Open(ctx context.Context) error {
 			return err
 		}
 	}
-	l.AwaitConnected(ctx)
+	l.AwaitConnected(ctx, l.SpokesWhere(func(s *Site) bool { return s.Link != nil })...)
 	if err := l.Err(); err != nil {
 		return err
 	}

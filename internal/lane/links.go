@@ -169,11 +169,8 @@ func (l *Lane) Restore(ctx context.Context, spokes ...*Site) {
 	l.AwaitConnected(ctx, spokes...)
 }
 
-// AwaitConnected waits until the hub says that it reaches some spokes, or by default all that have a link.
+// AwaitConnected waits until the hub says that it reaches some spokes.
 func (l *Lane) AwaitConnected(ctx context.Context, spokes ...*Site) {
-	if len(spokes) == 0 {
-		spokes = l.SpokesWhere(func(s *Site) bool { return s.Link != nil })
-	}
 	for _, spoke := range spokes {
 		l.Await(ctx, "the hub to connect to "+spoke.Name+" through "+spoke.Link.Config.Host, spoke.Connected)
 	}

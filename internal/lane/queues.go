@@ -31,8 +31,8 @@ func (l *Lane) planQueues() {
 	for _, site := range l.Sites() {
 		site.Queue, _ = tenant.Options{Name: name, Quota: 1}.ClusterQueue(site.Name, site == l.Hub)[0].(*kueue.ClusterQueue)
 		site.Queue.Spec.Preemption = &kueue.ClusterQueuePreemption{WithinClusterQueue: kueue.PreemptionPolicyLowerPriority}
-		site.open = l.options.Quota.opens(site)
-		setRoom(site.Queue, site.open)
+		site.open.Store(l.options.Quota.opens(site))
+		setRoom(site.Queue, site.HasRoom())
 		if l.Env.Fleet == nil {
 			site.Queue.Spec.ResourceGroups[0].Flavors[0].Name = kueue.ResourceFlavorReference(name)
 			l.Add(site, &kueue.ResourceFlavor{ObjectMeta: metav1.ObjectMeta{Name: name}})
@@ -110,28 +110,45 @@ func (s *Site) activateManualCheck(ctx context.Context) error {
 
 // Approve waits until a site's Workload has quota, and sets the manual check to Ready.
 func (l *Lane) Approve(ctx context.Context, site *Site) {
-	l.Await(ctx, "quota on "+site.Name, func() bool { return site.Workload().HasQuota() && site.Workload().check(site.manual.Name) != nil })
+	l.Await(ctx, "quota on "+site.Name, site.AwaitsApproval)
+	l.ApproveNow(ctx, site)
+}
+
+// AwaitsApproval reports whether a Workload of the site has quota, and waits for the manual check.
+func (s *Site) AwaitsApproval() bool { return s.pendingApproval(s.Workload()) != nil }
+
+func (s *Site) pendingApproval(w Workload) *kueue.AdmissionCheckState {
+	if check := w.check(s.manual.Name); check != nil && check.State == kueue.CheckStatePending && w.HasQuota() && !w.Is(kueue.WorkloadEvicted) {
+		return check
+	}
+	return nil
+}
+
+// ApproveNow is Approve with no wait. It does nothing to a Workload that has gone, or lost its quota.
+func (l *Lane) ApproveNow(ctx context.Context, site *Site) {
+	workload := site.Workload()
+	if !workload.Exists() {
+		return
+	}
 	l.Do("approve the Workload's other check on "+site.Name, func() error {
-		return update(ctx, site, site.Workload().Workload, true, func(workload *kueue.Workload) {
-			if check := (Workload{workload}).check(site.manual.Name); check != nil {
+		return client.IgnoreNotFound(update(ctx, site, workload.Workload, true, func(workload *kueue.Workload) {
+			if check := site.pendingApproval(Workload{workload}); check != nil {
 				check.State, check.LastTransitionTime = kueue.CheckStateReady, metav1.Now()
 			}
-		})
+		}))
 	})
 }
+
+// HasRoom reports whether the site's own queue has been given quota.
+func (s *Site) HasRoom() bool { return s.open.Load() }
 
 // GiveQuota makes room for the Job on a site.
 func (l *Lane) GiveQuota(ctx context.Context, site *Site) {
 	l.Do("give "+site.Name+" quota", func() error { return site.setRoom(ctx, true) })
 }
 
-// TakeQuota leaves a site no room for a Job that it has not admitted.
-func (l *Lane) TakeQuota(ctx context.Context, site *Site) {
-	l.Do("take away the quota of "+site.Name, func() error { return site.setRoom(ctx, false) })
-}
-
 func (s *Site) setRoom(ctx context.Context, open bool) error {
-	s.open = open
+	s.open.Store(open)
 	return update(ctx, s, s.Queue, false, func(queue *kueue.ClusterQueue) { setRoom(queue, open) })
 }
 

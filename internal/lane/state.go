@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/spokeproof/spokeproof/internal/kube"
 )
 
 // Workload is one as it was last seen. One that does not exist is empty.
@@ -176,6 +178,14 @@ func (s *Site) LivePods() (pods []*corev1.Pod) {
 		}
 	}
 	return pods
+}
+
+// ToldToEnd reports whether a pod has been given its exit code.
+func ToldToEnd(pod *corev1.Pod) bool { return pod.Annotations[kube.ExitAnnotation] != "" }
+
+// PodsToldToEnd reports whether all live pods have been.
+func (s *Site) PodsToldToEnd() bool {
+	return !slices.ContainsFunc(s.LivePods(), func(pod *corev1.Pod) bool { return !ToldToEnd(pod) })
 }
 
 // Runs reports whether a pod of the last submitted Job is running on the site, and meant to.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 )
 
@@ -205,7 +206,7 @@ func (l *Lane) Reconcile(ctx context.Context, times int) {
 
 // Touch annotates the hub's Workload, as any controller may. That has MultiKueue look at it again.
 func (l *Lane) Touch(ctx context.Context) {
-	l.Do("annotate the hub's Workload", func() error { return l.touch(ctx) })
+	l.Do("annotate the hub's Workload", func() error { return client.IgnoreNotFound(l.touch(ctx)) })
 }
 
 func (l *Lane) touch(ctx context.Context) error {

@@ -17,6 +17,9 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 )
 
+// FixServerName is the TLS server name by which a fix tells its own attempts to connect from Kueue's.
+const FixServerName = "fix.spokeproof.invalid"
+
 // Link listens until it is closed.
 type Link struct {
 	// Config is how a client goes through the link.
@@ -59,14 +62,16 @@ func Open(ctx context.Context, address string, spoke *rest.Config, namespace str
 
 // admit ends a handshake with an alert while the link is cut. A client reports that at once, where it
 // would take a closed connection for a hiccup and retry for seconds.
-func (l *Link) admit(*tls.ClientHelloInfo) (*tls.Config, error) {
+func (l *Link) admit(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.cut {
-		l.refused++
-		return nil, errors.New("the link is cut")
+	if !l.cut {
+		return nil, nil
 	}
-	return nil, nil
+	if hello.ServerName != FixServerName {
+		l.refused++
+	}
+	return nil, errors.New("the link is cut")
 }
 
 func (l *Link) track(connection net.Conn, state http.ConnState) {
@@ -105,7 +110,7 @@ func (l *Link) IsCut() bool {
 	return l.cut
 }
 
-// Refused returns how many connections were tried while the link was cut.
+// Refused returns how many connections Kueue has tried while the link was cut.
 func (l *Link) Refused() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -125,7 +130,7 @@ var identities sync.Map
 
 func identityOf(address string) (identity, error) {
 	stored, _ := identities.LoadOrStore(address, sync.OnceValues(func() (identity, error) {
-		chain, key, err := certutil.GenerateSelfSignedCertKey(address, nil, nil)
+		chain, key, err := certutil.GenerateSelfSignedCertKey(address, nil, []string{FixServerName})
 		if err != nil {
 			return identity{}, err
 		}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -15,6 +16,19 @@ const (
 	Incremental = "kueue.x-k8s.io/multikueue-dispatcher-incremental"
 )
 
+// Duration keeps its default where Kueue's own types have written a null.
+type Duration struct{ time.Duration }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(text []byte) error {
+	var set *metav1.Duration
+	err := json.Unmarshal(text, &set)
+	if err == nil && set != nil {
+		d.Duration = set.Duration
+	}
+	return err
+}
+
 // MultiKueueSettings are the parts of Kueue's configuration that decide how a hub dispatches.
 type MultiKueueSettings struct {
 	FeatureGates map[string]bool `json:"featureGates"`
@@ -22,10 +36,10 @@ type MultiKueueSettings struct {
 		GroupKindConcurrency map[string]int `json:"groupKindConcurrency"`
 	} `json:"controller"`
 	MultiKueue struct {
-		DispatcherName     string          `json:"dispatcherName"`
-		Origin             string          `json:"origin"`
-		GCInterval         metav1.Duration `json:"gcInterval"`
-		WorkerLostTimeout  metav1.Duration `json:"workerLostTimeout"`
+		DispatcherName     string   `json:"dispatcherName"`
+		Origin             string   `json:"origin"`
+		GCInterval         Duration `json:"gcInterval"`
+		WorkerLostTimeout  Duration `json:"workerLostTimeout"`
 		ExternalFrameworks []struct {
 			Name string `json:"name"`
 		} `json:"externalFrameworks"`

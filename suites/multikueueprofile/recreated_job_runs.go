@@ -33,6 +33,8 @@ func init() {
 				})
 				l.EndPods(ctx, l.A, 0)
 				l.Await(ctx, "the Job to succeed on its spoke", func() bool { return l.A.Job().Complete() })
+				// Timestamps count in seconds, and they are all that will show which of the two Jobs ran.
+				l.Wait(ctx, 2*time.Second)
 				recreate(ctx, l)
 			},
 		},

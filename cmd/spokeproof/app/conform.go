@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/spokeproof/spokeproof/cmd/internal/conform"
@@ -90,7 +91,7 @@ Exit status: 0 not affected, or no behaviour failed; 1 affected, or one failed;
 			options.Spokes = append(options.Spokes, spoke)
 		}
 		options.Fleet, options.Confirm = own.options(cmd), confirmation(cmd, *yes)
-		ctrllog.SetLogger(logr.Discard())
+		silenceLibraries()
 		if *profile != "" {
 			if options.Hub == nil && !flags.Changed("grace-period") {
 				// Our own fleet has no image to pull, and no backlog.
@@ -114,6 +115,12 @@ Exit status: 0 not affected, or no behaviour failed; 1 affected, or one failed;
 		return nil
 	})
 	return cmd
+}
+
+// silenceLibraries drops the logs of client-go and controller-runtime, which report every cut that a test makes on purpose.
+func silenceLibraries() {
+	ctrllog.SetLogger(logr.Discard())
+	klog.SetLogger(logr.New(ctrllog.NullLogSink{}))
 }
 
 func liveCluster(resolver *sourceResolver, context string) (*fleet.Cluster, error) {

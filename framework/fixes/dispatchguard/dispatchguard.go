@@ -34,11 +34,13 @@ type Options struct {
 	// then served too. Only its ControllerName, Deadline and Policy are read.
 	PipelineDeps *pipelinedeps.Options
 
-	// SpokeConfig, KueueNamespace and Metrics are as in [pipelinedeps.Options]. With a SpokeConfig, the guard cannot
-	// tell what RBAC allows Kueue's own account, and so does not count a refusal by RBAC.
+	// SpokeConfig, KueueNamespace and Metrics are as in [pipelinedeps.Options].
 	SpokeConfig    func(ctx context.Context, spoke string) (*rest.Config, error)
 	KueueNamespace string
 	Metrics        prometheus.Registerer
+	// SpokeConfigIsKueues says that SpokeConfig gives the account that Kueue uses. A spoke's RBAC and policies may
+	// treat another account differently, so for that only a full ResourceQuota or a missing API counts as a refusal.
+	SpokeConfigIsKueues bool
 }
 
 // Validate returns every reason for which [Run] would refuse the options.
@@ -76,7 +78,7 @@ func run(ctx context.Context, config *rest.Config, opts Options) error {
 	namespace := cmp.Or(opts.KueueNamespace, pipelinedeps.DefaultKueueNamespace)
 	controller := &admissioncheck.Controller{
 		Hub: hub, ControllerNames: []string{cmp.Or(opts.ControllerName, DefaultControllerName)}, Namespaces: opts.Namespaces, Spokes: opts.Spokes,
-		SpokeConfig: opts.SpokeConfig, ProbeInterval: pipelinedeps.DefaultProbeInterval, Guard: true,
+		SpokeConfig: opts.SpokeConfig, ProbeInterval: pipelinedeps.DefaultProbeInterval, Guard: true, KueuesCredentials: opts.SpokeConfigIsKueues,
 		Steerer: &steer.Steerer{Hub: hub, Namespaces: opts.Namespaces, KueueNamespace: namespace},
 	}
 	if opts.SpokeConfig == nil {

@@ -37,10 +37,16 @@ func (s *server) spokeAccepts(ctx context.Context, c *candidate) (supply.Outcome
 		return supply.Outcome{}, err
 	}
 	err := s.spoke.Create(apiclient.Unlogged(ctx), asSent(job, c.clone), client.DryRunAll)
+	if status, answered := errors.AsType[*apierrors.StatusError](err); err != nil &&
+		(!answered || status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError) {
+		// MultiKueue's own request would meet the same. Tenants read this, and an error with no answer holds addresses.
+		return supply.Outcome{Waiting: []string{fmt.Sprintf("the spoke fails to say whether it would accept the %s", kind.Kind)}, Poll: true}, nil
+	}
 	if !s.wouldRefuseKueue(err, kind == jobKind || kind == pipelineRunKind) {
 		return supply.Outcome{}, nil
 	}
-	return supply.Outcome{Blocked: []string{fmt.Sprintf("the spoke would refuse the %s: %v", kind.Kind, err)}, Poll: true}, nil
+	// A refusal may pass, as that of a full ResourceQuota does, so it starts no deadline.
+	return supply.Outcome{Waiting: []string{fmt.Sprintf("the spoke would refuse the %s: %v", kind.Kind, err)}, Poll: true}, nil
 }
 
 // wouldRefuseKueue judges the answer to a dry run. exact is true if MultiKueue sends the very same object.
@@ -58,7 +64,8 @@ func (s *server) wouldRefuseKueue(err error, exact bool) bool {
 	case code == http.StatusNotFound, code == http.StatusForbidden && strings.Contains(message, "exceeded quota"):
 		return true
 	default:
-		return exact && (code == http.StatusBadRequest || code == http.StatusForbidden || code == http.StatusUnprocessableEntity)
+		// A policy may tell one account from another.
+		return exact && s.KueuesCredentials && (code == http.StatusBadRequest || code == http.StatusForbidden || code == http.StatusUnprocessableEntity)
 	}
 }
 

@@ -40,21 +40,27 @@ func (c *candidate) job() (schema.GroupVersionKind, client.ObjectKey) {
 // A check is one condition on which a spoke may admit. Its outcome is settled if the condition holds.
 type check func(context.Context, *candidate) (supply.Outcome, error)
 
-// judge runs the checks until one does not hold. Those that only read come first.
-func (s *server) judge(ctx context.Context, c *candidate) (outcome supply.Outcome, err error) {
-	checks := []check{s.nameIsFree}
-	if s.Guard {
-		checks = []check{s.hubIsConnected, s.nameIsFree, s.spokeAccepts}
-	}
-	if c.run != nil {
-		checks = append(checks, s.dependenciesAreInPlace)
-	}
-	for _, check := range checks {
-		if outcome, err = check(ctx, c); err != nil || !outcome.Settled() {
-			break
+// judge runs the checks until one holds the work back. It otherwise returns what the dependencies' check has noticed.
+func (s *server) judge(ctx context.Context, c *candidate) (passed supply.Outcome, _ error) {
+	var checks []check
+	add := func(on bool, c check) {
+		if on {
+			checks = append(checks, c)
 		}
 	}
-	return outcome, err
+	add(s.Guard, s.hubIsConnected)
+	add(true, s.nameIsFree)
+	add(c.run != nil, s.dependenciesAreInPlace)
+	// A spoke's policy may accept a run only once its dependencies are there.
+	add(s.Guard, s.spokeAccepts)
+	for _, check := range checks {
+		outcome, err := check(ctx, c)
+		if err != nil || len(outcome.Blocked)+len(outcome.Waiting) > 0 {
+			return outcome, err
+		}
+		passed.Notices = append(passed.Notices, outcome.Notices...)
+	}
+	return passed, nil
 }
 
 // hubIsConnected keeps a spoke from admitting while Kueue cannot see that, even if we can.

@@ -8,8 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/spokeproof/spokeproof/internal/fixes/apiclient"
@@ -67,8 +69,19 @@ func (c *Controller) Run(ctx context.Context, registry prometheus.Registerer) er
 			reader, _ := c.spokeReader(spoke)
 			return reader
 		}
-		group.Go(func() error { return c.Steerer.RunOnHub(ctx) })
+		group.Go(func() error { return whileAllowed(ctx, c.Steerer.RunOnHub) })
 	}
 	group.Go(func() error { return c.trackSpokes(ctx) })
 	return group.Wait()
+}
+
+// whileAllowed runs remedies again and again until ctx ends. They stop if they may not watch what they need,
+// and that must not stop the answers for which queues wait.
+func whileAllowed(ctx context.Context, run func(context.Context) error) error {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if err := run(ctx); ctx.Err() == nil {
+			logr.FromContextOrDiscard(ctx).Error(err, `The dispatch guard's patches are off; apply the output of "spokeproof manifests" again`)
+		}
+	}, time.Second)
+	return nil
 }

@@ -62,11 +62,7 @@ func (s *server) run(ctx context.Context) error {
 	})
 	if s.Guard {
 		group.Go(func() error {
-			// The check must go on being answered, if only a permission that the remedies need is missing.
-			if err := s.Steerer.RunOnSpoke(ctx, s.spokeName, s.spoke); ctx.Err() == nil {
-				logr.FromContextOrDiscard(ctx).Error(err, "The remedies for work that a spoke has admitted are off until the next connection")
-			}
-			return nil
+			return whileAllowed(ctx, func(ctx context.Context) error { return s.Steerer.RunOnSpoke(ctx, s.spokeName, s.spoke) })
 		})
 	}
 	if len(s.Policy.SharedDefinitions) > 0 {

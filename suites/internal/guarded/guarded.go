@@ -36,7 +36,7 @@ func Declare(id, symptom string) bool {
 		}
 		trial := plan(ctx, sc, want, spec.FixesOn(), in)
 		reason := spec.ExpectNotAffected(ctx, trial)
-		Expect(in.Wait(ctx)).To(Succeed())
+		Expect(in.Finish(ctx)).To(Succeed())
 		return reason
 	}
 	return Describe("The promise "+behaviour.Name, spec.For(bug), func() {
