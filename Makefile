@@ -46,14 +46,14 @@ $(error CONTROLLER must be process or pod, not "$(CONTROLLER)")
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build components components-archive e2e e2e-causes e2e-faults e2e-fixes-off e2e-tekton-examples example test test-browser test-compatibility test-engine test-unit lint check-darwin bench dist image node-image release
+.PHONY: help build components components-archive e2e e2e-causes e2e-faults e2e-fixes-off e2e-profile e2e-tekton-examples example test test-browser test-compatibility test-engine test-unit lint check-darwin bench dist image node-image release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo '  make e2e [BUG=id|ticket] [LABELS=filter] [PROVIDER=auto|local|kind] [KEEP=1] [FIXES=off] [FILES="a.yaml b.yaml"]'
 	@echo '           [LEAVE=1] [CONTROLLER=process|pod] [TEKTON_VERSION=vX.Y.Z] [KUEUE_VERSION=vX.Y.Z]'
-	@echo '  make test|e2e-causes|e2e-faults [LABELS=filter]'
+	@echo '  make test|e2e-causes|e2e-faults|e2e-profile [LABELS=filter]'
 	@echo '  make image [IMAGE=name:tag] [ARCH=amd64|arm64]'
 	@echo '  make components-archive [PLATFORM=os/arch]'
 	@echo '  make release [SNAPSHOT=1]'
@@ -78,6 +78,9 @@ e2e-faults: build ## Prove the fixes under crashes, refused requests, cut links 
 e2e-causes: ## Break a fleet in each way that "why" knows, and run the remedies
 	SPOKEPROOF_PROVIDER=$(call quote,$(PROVIDER)) go tool ginkgo --procs=10 --silence-skips --label-filter=$(call quote,$(value LABELS)) ./suites/causes
 
+e2e-profile: ## Run the behaviours of the MultiKueue profile as specs
+	SPOKEPROOF_PROVIDER=$(call quote,$(PROVIDER)) go tool ginkgo --procs=10 --silence-skips --label-filter=$(call quote,$(value LABELS)) ./suites/multikueueprofile
+
 e2e-fixes-off: build ## Check that FIXES=off fails every fix spec on its symptom, and no other spec
 	@go run ./scripts/fixesoff $(run)
 
@@ -94,9 +97,9 @@ test: export GORACE := atexit_sleep_ms=0
 test: export SPOKEPROOF_FLEET := new
 test: build ## Run all tests under the race detector, on the local provider
 	bin/spokeproof components --provider=local
-	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local CGO_ENABLED=1 go test -race -vet=off -count=1 -parallel=10 -timeout=30m $$(go list ./... | grep -v -E '/suites(/causes)?$$')
+	SPOKEPROOF_BUILD=1 SPOKEPROOF_PROVIDER=local CGO_ENABLED=1 go test -race -vet=off -count=1 -parallel=10 -timeout=30m $$(go list ./... | grep -v -E '/suites(/causes|/multikueueprofile)?$$')
 	SPOKEPROOF_PROVIDER=local CGO_ENABLED=1 go tool ginkgo --race --procs=10 --randomize-all --silence-skips \
-		--label-filter=$(call quote,$(value LABELS)) ./suites/causes ./suites
+		--label-filter=$(call quote,$(value LABELS)) ./suites/causes ./suites/multikueueprofile ./suites
 
 test-browser: ## Check report.html in headless Chromium: "chromium" on the PATH, or $CHROMIUM
 	go test -count=1 -tags=browser ./internal/results

@@ -74,6 +74,30 @@ jobs:
           name: ${{ matrix.bug }}-${{ matrix.provider }}
           path: _artifacts
 
+  profile:
+    name: the MultiKueue profile on ${{ matrix.provider }}
+    needs: components
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        provider: [local, kind]
+    env:
+      SPOKEPROOF_PROVIDER: ${{ matrix.provider }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - run: make build
+      - run: scripts/github profile
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: profile-${{ matrix.provider }}
+          path: _artifacts/profile
+
   tests:
     name: all tests, and the specs without their fixes
     needs: components

@@ -153,6 +153,7 @@ var dispatchBugs = map[string]struct {
 		}, "error high", "stuck BUG resourcequota-exceeded", `"stopPolicy":"Hold"`, ""},
 		"an unknown refusal": {asItIs, "error high", "stuck BUG unexplained", "", ""},
 		"the Job is there":   {change: func(f *twoSpokes) { runCopy(f.a) }},
+		"a rival copy":       {change: func(f *twoSpokes) { f.b.add(workloadCopy(short)) }},
 		"no other spoke":     {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster b", unreachable) }},
 		"a backlog":          {change: func(f *twoSpokes) { f.hub.edit("ClusterQueue main", set("status.reservingWorkloads", 9000)) }, unchecked: "too soon"},
 		"unseen":             {change: hubAlone, unchecked: "a: this spoke was not given"},
@@ -161,9 +162,13 @@ var dispatchBugs = map[string]struct {
 		f.hub.edit(theWorkload, set("status.nominatedClusterNames", []any{"b"}))
 		f.b.add(workloadCopy(short))
 	}, map[string]variant{
-		"struck":             {asItIs, "warning high", "waiting BUG", "kubectl annotate workloads", ""},
-		"the hub alone":      {hubAlone, "warning high", "waiting BUG", "", ""},
-		"no configuration":   {func(f *twoSpokes) { delete(f.hub, "ConfigMap kueue-manager-config") }, "warning medium", "waiting BUG", "was not seen", ""},
+		"struck":           {asItIs, "warning high", "waiting BUG", "kubectl annotate workloads", ""},
+		"the hub alone":    {hubAlone, "warning high", "waiting BUG", "", ""},
+		"no configuration": {func(f *twoSpokes) { delete(f.hub, "ConfigMap kueue-manager-config") }, "warning medium", "waiting BUG", "was not seen", ""},
+		"all were lost": {func(f *twoSpokes) {
+			f.hub.edit(theWorkload, set("status.nominatedClusterNames", nil))
+			delete(f.b, theWorkload)
+		}, "warning high", "waiting BUG", "kubectl annotate workloads", ""},
 		"still lost":         {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", unreachable) }},
 		"never lost":         {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", since("Active", -time.Hour)) }},
 		"another dispatcher": {change: func(f *twoSpokes) { f.hub.add(kueueConfig("multiKueue: {dispatcherName: example.com/placer}")) }},

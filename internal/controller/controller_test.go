@@ -35,6 +35,7 @@ func TestInstalled(t *testing.T) {
 		"for every namespace, with the defaults":            unscoped,
 		"with a spoke to prepare, and a run to cancel":      preparing,
 		"with one fix's rule taken from its Role":           lacking,
+		"with the dispatch guard alone":                     guarding,
 		"with two replicas":                                 replicated,
 	} {
 		t.Run(name, func(t *testing.T) {

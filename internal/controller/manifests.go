@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	"sigs.k8s.io/yaml"
+
+	"github.com/spokeproof/spokeproof/framework/fixes/dispatchguard"
 )
 
 const (
@@ -103,7 +105,11 @@ func SpokeManifests(opts ManifestOptions) ([]client.Object, error) {
 	}
 	// The suffix lets one cluster be both the hub and a spoke.
 	objects = append(objects, roles(rules, opts, opts.Name+"-spoke", append(further, subject)...)...)
-	if !opts.RBACOnly && opts.Fixes.Has(PipelineDeps) {
+	if !opts.RBACOnly && opts.Fixes.HasAny(PipelineDeps, DispatchGuard) {
+		// The guard serves the check of pipelinedeps too, so turning it on needs no change to a queue that lists that.
+		if !opts.Fixes.Has(PipelineDeps) {
+			opts.ControllerName = dispatchguard.DefaultControllerName
+		}
 		objects = append(objects, &kueue.AdmissionCheck{
 			TypeMeta:   metav1.TypeMeta{APIVersion: kueue.GroupVersion.String(), Kind: "AdmissionCheck"},
 			ObjectMeta: opts.meta("", opts.Name),

@@ -71,7 +71,7 @@ var _ = Describe("A run that needs no fix, and that a spoke admits while cut off
 		Expect(t.Hub.Client.Status().Update(ctx, workload, client.DryRunAll)).To(MatchError(ContainSubstring("it must be one of the nominatedClusterNames")))
 		run.Status = spec.Get(ctx, spoke, run).Status
 		Expect(t.Hub.Client.Status().Update(ctx, run, client.DryRunAll)).To(MatchError(ContainSubstring("cannot be Pending after it is started")))
-		AddReportEntry(results.NoteEntry, "Reproduced, with no fix: Kueue's fault after a cut link. See docs/faults.md.", ReportEntryVisibilityNever)
+		AddReportEntry(results.NoteEntry, "Reproduced, with no fix: Kueue's fault after a cut link. The dispatch guard cures it. See docs/faults.md.", ReportEntryVisibilityNever)
 	})
 })
 

@@ -88,6 +88,10 @@ func init() {
 		flag := strings.ToLower(string(cascade))
 		add("delete-"+flag, "delete the hub's Job with --cascade="+flag, wanted, func(ctx context.Context, t *trial) { t.delete(ctx, cascade) })
 	}
+	add("expire", "give the Job a ttlSecondsAfterFinished of 0", func(t *trial) bool {
+		return !locked(t, func() bool { return t.submitted }) && !t.Hub.Job().Exists() && t.Job.Spec.TTLSecondsAfterFinished == nil
+	},
+		func(_ context.Context, t *trial) { t.Job.Spec.TTLSecondsAfterFinished = new(int32(0)) })
 	add("recreate", "delete the hub's Job, and create it again", wanted, func(ctx context.Context, t *trial) {
 		t.delete(ctx, metav1.DeletePropagationBackground)
 		t.submit(ctx)

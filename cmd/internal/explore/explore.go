@@ -14,6 +14,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
@@ -88,24 +89,9 @@ func Run(ctx context.Context, options Options) (_ *Report, err error) {
 		defer cancel()
 		err = errors.Join(err, f.Down(ctx))
 	}()
-	// The fleet's own connections see every lane's copies, and would wake and collect them even through a cut.
-	for _, spoke := range f.Spokes {
-		if err := f.Hub.Client.Delete(ctx, &kueue.MultiKueueCluster{ObjectMeta: metav1.ObjectMeta{Name: spoke.Name}}); err != nil {
-			return nil, err
-		}
-	}
-	// Trials mostly wait. The hub's Kueue has 64 workers, of which each lane may hold one.
-	lanes := min(18*runtime.NumCPU(), 60)
-	if f.RunsPods() {
-		lanes /= 3
-	}
-	e := &exploration{
-		Options: options, began: time.Now(), leads: map[Violation]*lead{},
-		pool: &pool{fleet: f, withFixes: options.WithFixes, slots: make(chan struct{}, cmp.Or(options.Lanes, lanes)), idle: map[bool][]*pooledLane{}},
-		report: &Report{
-			APIVersion: apiVersion, Kind: "ExplorationReport", Versions: f.Versions(), Provider: f.Provider(), WithFixes: options.WithFixes, Seed: options.Seed,
-			Inconclusive: map[string]int{}, Findings: []Found{}, Unconfirmed: []Unconfirmed{},
-		},
+	e, err := newExploration(ctx, f, options)
+	if err != nil {
+		return nil, err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -119,6 +105,28 @@ func Run(ctx context.Context, options Options) (_ *Report, err error) {
 	defer e.mu.Unlock()
 	e.report.Seconds, e.report.TrialSeconds = math.Round(time.Since(e.began).Seconds()), math.Round(e.report.TrialSeconds)
 	return e.report, errors.Join(e.failure, f.Err())
+}
+
+func newExploration(ctx context.Context, f *fleet.Fleet, options Options) (*exploration, error) {
+	// The fleet's own connections see every lane's copies, and would wake and collect them even through a cut.
+	for _, spoke := range f.Spokes {
+		if err := f.Hub.Client.Delete(ctx, &kueue.MultiKueueCluster{ObjectMeta: metav1.ObjectMeta{Name: spoke.Name}}); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+	}
+	// Trials mostly wait. The hub's Kueue has 64 workers, of which each lane may hold one.
+	lanes := min(18*runtime.NumCPU(), 60)
+	if f.RunsPods() {
+		lanes /= 3
+	}
+	return &exploration{
+		Options: options, began: time.Now(), leads: map[Violation]*lead{},
+		pool: &pool{fleet: f, withFixes: options.WithFixes, slots: make(chan struct{}, cmp.Or(options.Lanes, lanes)), idle: map[bool][]*pooledLane{}},
+		report: &Report{
+			APIVersion: apiVersion, Kind: "ExplorationReport", Versions: f.Versions(), Provider: f.Provider(), WithFixes: options.WithFixes, Seed: options.Seed,
+			Inconclusive: map[string]int{}, Findings: []Found{}, Unconfirmed: []Unconfirmed{},
+		},
+	}, nil
 }
 
 func (e *exploration) showProgress(ctx context.Context, stop func()) {

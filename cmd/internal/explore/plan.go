@@ -39,7 +39,6 @@ type workload struct {
 	name, words string
 	// alone is true if the second spoke never has quota. Otherwise it gets that once the Job has been dispatched.
 	alone bool
-	ttl   bool
 	// long is true if the Job runs for longer than workerLostTimeout.
 	long bool
 	// checked is true if the hub's queue has a second admission check.
@@ -49,7 +48,6 @@ type workload struct {
 var workloads = []workload{
 	{name: "plain", words: "a Job that spoke-1 admits first, and that spoke-2 has room for"},
 	{name: "one-spoke", words: "a Job that only spoke-1 has room for", alone: true},
-	{name: "ttl", words: "a Job with a ttlSecondsAfterFinished of 0 that spoke-1 admits first", ttl: true},
 	{name: "long", words: "a Job that spoke-1 admits first, and that runs for longer than workerLostTimeout", long: true},
 	{name: "checked", words: "a Job that waits for a second admission check on the hub, and that spoke-1 admits first", checked: true},
 }

@@ -93,7 +93,7 @@ func (p *pool) take(ctx context.Context, checked bool) (*pooledLane, error) {
 	return p.open(ctx, checked)
 }
 
-// run runs one trial, as soon as a slot is free. With explain, it asks "why" about a violation.
+// run runs one trial. With explain, it asks "why" about a violation.
 func (p *pool) run(ctx context.Context, plan Plan, restart func(context.Context) error, explain bool) outcome {
 	checked := plan.workload().checked
 	l, err := p.take(ctx, checked)
@@ -153,6 +153,7 @@ func (p *pool) runAll(ctx context.Context, plans []Plan, explain bool, done func
 		arrive, wait := barrier.seat()
 		trials.Go(func() {
 			defer arrive()
+			// Once the search is over, nobody waits for a slot any more.
 			if ctx.Err() != nil {
 				done(i, outcome{err: context.Cause(ctx)})
 				return

@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/spokeproof/spokeproof/internal/faultplan"
 )
 
-// confirmations is how many more runs of a plan must all give its violation.
-const confirmations = 3
+// A plan counts as failing if this many more runs all give its violation. The smallest such plan must then give it in
+// many more, so that what is saved does not depend on a race.
+const confirmations, replays = 3, 12
 
 // roundsBetweenRestarts is how many batches of other trials there are for each that restarts a Kueue.
 const roundsBetweenRestarts = 12
@@ -36,11 +38,12 @@ func (e *exploration) search(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, e.Duration)
 	defer cancel()
 	defer e.collect()
-	planner, left := newPlanner(e.Seed, e.Disturbances), cmp.Or(e.Trials, int(^uint(0)>>1))
+	planner, left := newPlanner(e.Seed, e.Disturbances), cmp.Or(e.Trials, math.MaxInt)
+	var followers sync.WaitGroup
+	defer followers.Wait()
 	round := func(plans []Plan) int {
 		plans = plans[:min(len(plans), left)]
 		left -= len(plans)
-		var followers sync.WaitGroup
 		var later []func()
 		outcomes := e.run(ctx, plans, false, func(plan Plan, out outcome) {
 			e.mu.Lock()
@@ -54,7 +57,6 @@ func (e *exploration) search(ctx context.Context) {
 				later = append(later, follow)
 			}
 		})
-		followers.Wait()
 		for _, follow := range later {
 			follow()
 		}
@@ -71,12 +73,13 @@ func (e *exploration) search(ctx context.Context) {
 		ordinary = append(ordinary, Plan{Workload: w.name, Steps: []Step{}})
 	}
 	lanes := cap(e.pool.slots)
-	for ran := round(ordinary); ran > 0 && ctx.Err() == nil && e.failure == nil; {
+	for ran := round(ordinary); ran > 0 && ctx.Err() == nil && e.hasVerdicts(); {
 		if e.Disturbances == 0 {
 			ran = round(slices.Repeat(ordinary, 2*lanes))
 			continue
 		}
 		ran = round(planner.next(roundsBetweenRestarts*lanes, ""))
+		followers.Wait()
 		for _, cluster := range append([]string{hubName}, spokeNames...) {
 			ran += round(planner.next(lanes, cluster))
 		}
@@ -110,21 +113,28 @@ func (e *exploration) note(ctx context.Context, plan Plan, out outcome) (follow 
 
 // confirm runs a plan again, and shrinks it. It returns nil unless the violation came every time.
 func (e *exploration) confirm(ctx context.Context, plan Plan, v Violation) (finding *Finding) {
+	always := func(plan Plan, times int, explain bool) ([]outcome, bool) {
+		outcomes := e.run(ctx, slices.Repeat([]Plan{plan}, times), explain, nil)
+		return outcomes, !slices.ContainsFunc(outcomes, func(out outcome) bool { return out.violation != v })
+	}
 	fails := func(steps []Step) bool {
 		plan := Plan{plan.Workload, steps}
-		outcomes := e.run(ctx, slices.Repeat([]Plan{plan}, confirmations), true, nil)
-		if slices.ContainsFunc(outcomes, func(out outcome) bool { return out.violation != v }) {
-			return false
+		outcomes, failed := always(plan, confirmations, true)
+		if failed {
+			finding = &Finding{
+				Violation: v, KueueVersion: e.report.Versions["kueue"], WithFixes: e.WithFixes, Plan: plan, State: outcomes[0].state, Timeline: outcomes[0].timeline,
+			}
+			finding.name(slices.Concat(outcomes[0].causes, outcomes[1].causes))
 		}
-		finding = &Finding{
-			Violation: v, KueueVersion: e.report.Versions["kueue"], WithFixes: e.WithFixes, Plan: plan, State: outcomes[0].state, Timeline: outcomes[0].timeline,
-		}
-		finding.name(slices.Concat(outcomes[0].causes, outcomes[1].causes))
-		return true
+		return failed
 	}
-	if fails(plan.Steps) {
-		// The workloads have already run with no step, and a violation of theirs is followed up from there.
-		faultplan.Shrink(plan.Steps, atOnce, func(steps []Step) bool { return len(steps) > 0 && fails(steps) })
+	if !fails(plan.Steps) {
+		return nil
+	}
+	// The workloads have already run with no step, and a violation of theirs is followed up from there.
+	faultplan.Shrink(plan.Steps, atOnce, func(steps []Step) bool { return len(steps) > 0 && fails(steps) })
+	if _, failed := always(finding.Plan, replays, false); !failed {
+		return nil
 	}
 	return finding
 }
@@ -141,4 +151,11 @@ func (e *exploration) collect() {
 			e.report.Unconfirmed = append(e.report.Unconfirmed, l.first)
 		}
 	}
+}
+
+// hasVerdicts is false if no trial can be completed on this fleet, so that more would be of no use.
+func (e *exploration) hasVerdicts() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.report.Verdicts() > 0
 }

@@ -132,9 +132,6 @@ func (t *trial) runWorkload(ctx context.Context) {
 			return r == link.Request{Verb: "list", Resource: "workloads", FromKueue: true}
 		}))
 	}
-	if t.workload.ttl {
-		t.Job.Spec.TTLSecondsAfterFinished = new(int32(0))
-	}
 	t.at(ctx, beforeSubmit)
 	t.submit(ctx)
 	if t.workload.checked {

@@ -4,6 +4,11 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/spokeproof/spokeproof/cmd/internal/profilereport"
+	"github.com/spokeproof/spokeproof/suites/multikueueprofile"
 )
 
 func TestOnlyThePartBetweenTheMarkersChanges(t *testing.T) {
@@ -36,5 +41,27 @@ func TestRunWritesTheTableUnlessAReportIsRefused(t *testing.T) {
 		if want := args == "doc.md a.yaml"; (err == nil) != want || strings.Contains(string(doc), "| JobRuns |") != want {
 			t.Errorf("%s: got %v, and:\n%s", args, err, doc)
 		}
+	}
+}
+
+func TestThePageHasTheTableOfItsReportsAndTracesEachFailure(t *testing.T) {
+	g := NewWithT(t)
+	t.Chdir("../../../docs")
+	var reports []*profilereport.Report
+	for _, name := range []string{"older", "pinned", "pinned-with-fixes"} {
+		report, err := profilereport.ReadFile("profile/" + name + ".json")
+		g.Expect(err).To(Succeed())
+		reports = append(reports, report)
+	}
+	page, err := os.ReadFile("profile.md")
+	g.Expect(err).To(Succeed())
+	g.Expect(withTable(string(page), profilereport.Table(reports...))).To(Equal(string(page)))
+
+	pinned := reports[1]
+	_, traces, _ := strings.Cut(string(page), "## Why they fail on "+pinned.Subject.Versions["kueue"])
+	g.Expect(pinned.Tests).To(HaveLen(len(multikueueprofile.All())))
+	for i, b := range multikueueprofile.All() {
+		g.Expect(pinned.Tests[i]).To(And(HaveField("Name", b.Name), HaveField("Promise", b.Promise), HaveField("Source", b.Source)))
+		g.Expect(strings.Contains(traces, "`"+b.Name+"`")).To(Equal(pinned.Tests[i].Result == profilereport.Failed), b.Name)
 	}
 }

@@ -111,7 +111,9 @@ func TestConform(t *testing.T) {
 		g.Expect(cmd.ProcessState.ExitCode()).To(Equal(1))
 		g.Expect(report).To(And(HaveField("APIVersion", "spokeproof.dev/v1"), HaveField("Kind", "ConformanceReport"),
 			HaveField("Implementation.Name", "acme"), HaveField("Components", ContainElement(HaveField("Name", "kubernetes")))))
-		g.Expect(report.Results).To(HaveExactElements(
+		g.Expect(report.Results).To(HaveLen(len(catalog.All())))
+		g.Expect(report.Results[7:]).To(HaveEach(And(HaveField("Verdict", "inconclusive"), HaveField("Reason", ContainSubstring("--allow-disruptive")))))
+		g.Expect(report.Results[:7]).To(HaveExactElements(
 			And(HaveField("Verdict", "affected"), HaveField("Evidence", ContainElement(ContainSubstring("CouldntGetPipeline on spoke-")))),
 			And(HaveField("Verdict", "inconclusive"), HaveField("Reason", ContainSubstring("--destroy-command"))),
 			And(HaveField("Verdict", "affected"), HaveField("Evidence", ContainElement(ContainSubstring("no Provisioned condition")))),
@@ -133,6 +135,8 @@ func TestConform(t *testing.T) {
 		g.Expect(interrupted.Wait()).To(MatchError("exit status 2"))
 		g.Expect(inventory(t, f)).To(ConsistOf(before))
 	})
+
+	t.Run("the profile", func(t *testing.T) { testProfile(t, as(t), f, onFleet) })
 
 	t.Run("queueing", func(t *testing.T) { testQueueing(t, f) })
 

@@ -33,6 +33,13 @@ func (t *trace) refusingSpokeHoldsJob(d *dispatch) *symptom {
 		if _, absent := t.job(d.on(s.cluster)); !absent {
 			return nil
 		}
+		// MultiKueue creates the job only once it has deleted the other copies, so one that remains points elsewhere.
+		if slices.ContainsFunc(spokes, func(other spoke) bool {
+			rival, _ := onSpoke[queueing.Workload](t.branch(), other, queueing.Workloads, d.w)
+			return other.cluster != s.cluster && rival != nil
+		}) {
+			return nil
+		}
 		// A Kueue that is down creates nothing either.
 		down := t.branch()
 		if down.kueueStopped(t.hub); len(down.causes) > 0 || !t.dispatchOverdue(s.cluster, there.Since(queueing.Admitted), q.cluster) {

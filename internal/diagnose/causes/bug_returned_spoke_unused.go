@@ -10,7 +10,7 @@ import (
 )
 
 func (t *trace) returnedSpokeUnused(d *dispatch) *symptom {
-	if !d.awaitsSpoke() || len(d.w.Status.Nominated) == 0 {
+	if !d.awaitsSpoke() {
 		return nil
 	}
 	q, spokes := t.route(d)
