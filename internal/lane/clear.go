@@ -19,8 +19,8 @@ import (
 	"github.com/spokeproof/spokeproof/internal/poll"
 )
 
-// close ends the links and removes all work. A lane's queues, like its namespace, are for the Env to delete.
-func (l *Lane) close(ctx context.Context) (failures error) {
+// Close ends the links and removes all work. The Env's cleanup calls it too, and deletes the queues and the namespace.
+func (l *Lane) Close(ctx context.Context) (failures error) {
 	l.stop()
 	for _, spoke := range l.Spokes {
 		if spoke.Link == nil {

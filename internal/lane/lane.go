@@ -146,7 +146,7 @@ func (l *Lane) Open(ctx context.Context) error {
 	l.lifetime, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.restartTimeline()
 	// The cleanup goes backwards, and queues can go only once they are empty.
-	defer l.Env.Defer(l.close)
+	defer l.Env.Defer(l.Close)
 	if err := errors.Join(l.openLinks(ctx), l.observe(ctx, l.lifetime)); err != nil {
 		return err
 	}

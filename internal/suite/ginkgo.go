@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
 	"github.com/onsi/gomega"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/spokeproof/spokeproof/framework/fleet"
@@ -68,6 +69,8 @@ func runSpecs(t GinkgoTestingT, config types.SuiteConfig, table io.Writer, open 
 	gomega.RegisterFailHandler(Fail)
 	configureWaiting()
 	log.SetLogger(GinkgoLogr)
+	// client-go reports each link that a spec cuts on purpose.
+	klog.SetLogger(GinkgoLogr)
 
 	SynchronizedBeforeSuite(func(ctx SpecContext) []byte {
 		data, err := json.Marshal(open(ctx))

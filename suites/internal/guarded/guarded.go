@@ -34,14 +34,19 @@ func Declare(id, symptom string) bool {
 		if !spec.FixesOn() {
 			want = scenario.Affected
 		}
-		trial := plan(ctx, sc, want, spec.FixesOn(), in)
+		trial, stopGuard := plan(ctx, sc, want, spec.FixesOn(), in)
 		reason := spec.ExpectNotAffected(ctx, trial)
 		Expect(in.Finish(ctx)).To(Succeed())
+		if in != nil {
+			// A sweep makes dozens of lanes in one spec, and each that is open keeps Kueue and the API servers busy.
+			stopGuard()
+			Expect(trial.Close(ctx)).To(Succeed())
+		}
 		return reason
 	}
 	return Describe("The promise "+behaviour.Name, spec.For(bug), func() {
 		It("is broken without the fix, and why names the bug", spec.Reproduce, spec.Headline, func(ctx SpecContext) {
-			trial := plan(ctx, sc, scenario.Affected, false, nil)
+			trial, _ := plan(ctx, sc, scenario.Affected, false, nil)
 			spec.ExpectAffected(ctx, trial)
 			_, reason := trial.Verdict()
 			Expect(reason).To(HavePrefix(symptom))
@@ -50,7 +55,7 @@ func Declare(id, symptom string) bool {
 		It("holds with the dispatch guard", spec.Fix, spec.Headline, func(ctx SpecContext) { fixed(ctx, nil) })
 		spec.UnderFaults(fixed)
 		spec.WithAndWithoutFix("holds for "+behaviour.Control.Name, func(ctx SpecContext, fix bool) {
-			trial := plan(ctx, sc.Controls[0], scenario.NotAffected, fix, nil)
+			trial, _ := plan(ctx, sc.Controls[0], scenario.NotAffected, fix, nil)
 			spec.ExpectNotAffected(ctx, trial)
 			if trial.Hub.Workload().Exists() {
 				Expect(causes(ctx, trial)).NotTo(ContainElement(HaveField("ID", id)))
@@ -59,7 +64,7 @@ func Declare(id, symptom string) bool {
 	})
 }
 
-func plan(ctx context.Context, sc scenario.Scenario, want scenario.Verdict, fix bool, in *faults.Injector) *lane.Trial {
+func plan(ctx context.Context, sc scenario.Scenario, want scenario.Verdict, fix bool, in *faults.Injector) (_ *lane.Trial, stopGuard func()) {
 	GinkgoHelper()
 	s := spec.NewScope(ctx)
 	// The lane itself says what an older fleet lacks.
@@ -69,10 +74,10 @@ func plan(ctx context.Context, sc scenario.Scenario, want scenario.Verdict, fix 
 	}
 	Expect(err).To(Succeed())
 	trial, _ := planned.(*lane.Trial)
-	if fix {
-		s.Go("the dispatch guard", trial.AddGuard(in))
+	if !fix {
+		return trial, func() {}
 	}
-	return trial
+	return trial, s.Go("the dispatch guard", trial.AddGuard(in))
 }
 
 // causes asks why about the hub's Workload.

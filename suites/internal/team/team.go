@@ -99,6 +99,12 @@ func (t *Team) Named(name string) metav1.ObjectMeta {
 func (t *Team) Findings(ctx context.Context, further ...catalog.Bug) ([]report.Finding, error) {
 	tekton, core := tektonv1.SchemeGroupVersion.WithKind, corev1.SchemeGroupVersion.WithKind
 	kinds := []schema.GroupVersionKind{tekton("PipelineRun"), kueue.GroupVersion.WithKind("Workload"), kueue.GroupVersion.WithKind("LocalQueue")}
+	if len(further) > 0 {
+		// The rules for the bugs of Jobs follow a queue to its spokes.
+		for _, kind := range []string{"ClusterQueue", "ResourceFlavor", "AdmissionCheck", "MultiKueueConfig", "MultiKueueCluster"} {
+			kinds = append(kinds, kueue.GroupVersion.WithKind(kind))
+		}
+	}
 	return diagnosed.Scope{
 		Bugs: append(further, t.options.Bug), Hub: t.Hub.Cluster, Spokes: t.Fleet.Spokes, Namespaces: t.Namespaces,
 		Kinds: append(kinds, tekton("Pipeline"), tekton("Task"), core("PersistentVolumeClaim"), core("ConfigMap")),
