@@ -2,6 +2,7 @@ package lane
 
 import (
 	"slices"
+	"time"
 
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -235,8 +236,10 @@ func (l *Lane) Started() bool { return l.Host().Runs() }
 
 // Running reports whether the Job runs on a spoke, and the hub shows that.
 func (l *Lane) Running() bool {
-	job := l.Hub.Job()
-	return l.Started() && l.Hub.Workload().Admitted() && l.Hub.Workload().Spoke() != "" && !job.Suspended() && ptr.Deref(job.Status.Ready, 0) > 0
+	job, timeout := l.Hub.Job(), l.WorkerLostTimeout()
+	// If the pod is ready before the hub's Job has started, MultiKueue copies that only after workerLostTimeout.
+	counted := ptr.Deref(job.Status.Ready, 0) > 0 || timeout == 0 || timeout > time.Minute
+	return l.Started() && l.Hub.Workload().Admitted() && l.Hub.Workload().Spoke() != "" && !job.Suspended() && counted
 }
 
 // RunningOn returns the condition that the Job is Running, and that the hub has given it to one spoke.

@@ -77,9 +77,10 @@ func (l *Link) admit(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 func (l *Link) track(connection net.Conn, state http.ConnState) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		l.connections[connection] = true
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		delete(l.connections, connection)
 	}
 }

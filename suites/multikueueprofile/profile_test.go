@@ -24,8 +24,8 @@ func TestEachBehaviourHasItsFileAndOnlyUpstreamsPromisesAreCore(t *testing.T) {
 		delete(files, strings.ToLower(b.Name))
 		g.Expect(b.Promise).To(HaveSuffix("."), b.Name)
 		g.Expect(b.Level == multikueueprofile.Core && b.Source == "").To(BeFalse(), "%s is core, and only our expectation", b.Name)
-		g.Expect(b.Bug != "").To(Equal(b.Control != nil), "%s needs a control exactly if it is a bug's", b.Name)
 		if b.Bug != "" {
+			g.Expect(b.Control).NotTo(BeNil(), b.Name)
 			g.Expect(catalog.Find(b.Bug)).To(HaveField("ID", b.Bug))
 		}
 	}

@@ -45,7 +45,7 @@ func (s *session) subject(ctx context.Context) profilereport.Subject {
 	}
 	set := settings.MultiKueue
 	subject.FeatureGates, subject.Settings = settings.FeatureGates, map[string]string{
-		"dispatcherName": set.DispatcherName, "workerLostTimeout": set.WorkerLostTimeout.Duration.String(), "gcInterval": set.GCInterval.Duration.String(),
+		"dispatcherName": set.DispatcherName, "workerLostTimeout": set.WorkerLostTimeout.String(), "gcInterval": set.GCInterval.String(),
 	}
 	var deployment appsv1.Deployment
 	if s.lease == nil && hub.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: upstream.DeploymentName}, &deployment) == nil {

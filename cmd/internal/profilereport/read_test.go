@@ -59,7 +59,7 @@ func TestReadNamesTheCause(t *testing.T) {
 		{render(t, sample().JUnit), "a JUnit report"},
 		{render(t, sample().HTML), "an HTML page"},
 		{utf16(t, sample().Text()), "the text, JUnit and HTML forms"},
-		{asYAML[:strings.Index(asYAML, "tests:")], "no tests"},
+		{strings.Split(asYAML, "tests:")[0], "no tests"},
 		{asYAML[:strings.LastIndex(asYAML, "  result:")], `"External" has no result`},
 		{asJSON[:len(asJSON)/2], "invalid JSON"},
 		{edited("profile: multikueue\n", ""), "no profile"},
