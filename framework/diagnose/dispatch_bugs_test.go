@@ -168,7 +168,7 @@ var dispatchBugs = map[string]struct {
 		"all were lost": {func(f *twoSpokes) {
 			f.hub.edit(theWorkload, set("status.nominatedClusterNames", nil))
 			delete(f.b, theWorkload)
-		}, "warning high", "waiting BUG", "kubectl annotate workloads", ""},
+		}, "error high", "stuck BUG", "kubectl annotate workloads", ""},
 		"still lost":         {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", unreachable) }},
 		"never lost":         {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", since("Active", -time.Hour)) }},
 		"another dispatcher": {change: func(f *twoSpokes) { f.hub.add(kueueConfig("multiKueue: {dispatcherName: example.com/placer}")) }},

@@ -86,7 +86,8 @@ func TestACutEndsWatchesAndRefusesConnectionsUntilItIsRestored(t *testing.T) {
 	g.Expect(err).To(Succeed())
 	defer watch.Body.Close()
 	l.Cut()
-	g.Expect(io.ReadAll(watch.Body)).Error().To(HaveOccurred())
+	_, err = io.ReadAll(watch.Body)
+	g.Expect(err).To(MatchError(io.ErrUnexpectedEOF))
 	g.Expect(send(t, l.Config, "GET", "/apis")).Error().To(MatchError(ContainSubstring("tls: internal error"))) //nolint:bodyclose // There is no response.
 
 	fix := rest.CopyConfig(l.Config)

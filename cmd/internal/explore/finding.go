@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/spokeproof/spokeproof/framework/catalog"
@@ -92,17 +92,27 @@ func ReadFinding(path string) (*Finding, error) {
 	default:
 		// A replay makes its own.
 		delete(objects[0].Object, "timeline")
-		if err = runtime.DefaultUnstructuredConverter.FromUnstructured(objects[0].Object, f); err == nil {
-			err = f.Plan.validate()
-		}
-		if err == nil && (f.Invariant == "" || f.Symptom == "") {
-			err = errors.New("it names no invariant and symptom")
-		}
+		err = f.decode(objects[0])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
+}
+
+// decode is strict, since a mistyped key would replay another plan than was meant.
+func (f *Finding) decode(object *unstructured.Unstructured) error {
+	text, err := object.MarshalJSON()
+	if err == nil {
+		err = yaml.UnmarshalStrict(text, f)
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.Invariant == "" || f.Symptom == "":
+		return errors.New("it names no invariant and symptom")
+	}
+	return f.Plan.validate()
 }
 
 func (f *Finding) text(out *strings.Builder) {

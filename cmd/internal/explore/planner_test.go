@@ -72,7 +72,8 @@ func TestASavedFindingIsReadBackAndABadOneNamesItsFault(t *testing.T) {
 		"step 1: no disturbance":      {"do: short-cut", "do: cut"},
 		"step 1: \"right after that":  {"at: " + whileRunning, "at: " + atOnce},
 		"at most once":                {"do: short-cut", "do: restart-kueue"},
-		"names no invariant":          {"invariant:", "other:"},
+		"names no invariant":          {"invariant:", "bug:"},
+		`unknown field "step"`:        {"steps:", "step:"},
 		"larger than the limit":       {"kind:", strings.Repeat("\n", maxFindingSize) + "kind:"},
 	} {
 		path := filepath.Join(dir, "edited.yaml")

@@ -27,10 +27,16 @@ func (t *trace) returnedSpokeUnused(d *dispatch) *symptom {
 		if t.seenWithCopy(d.w, s, spokes) || !t.dispatchOverdue(t.hub, returned, q.cluster) {
 			continue
 		}
-		found := suspected(report.High, "A spoke has come back since it was offered to the others, and MultiKueue does not offer it there. The remedy makes it look again.",
+		found := suspected(report.High, "A spoke has come back while it was waiting, and MultiKueue does not offer it there. The remedy makes it look again.",
 			t.retry(d.w), fmt.Sprintf("its Workload has had quota since %s, and its nominatedClusterNames are %v", stamp(reserved), d.w.Status.Nominated),
 			fmt.Sprintf("MultiKueueCluster %s has been Active since %s", s.name, stamp(returned)))
-		if dispatcher == "" {
+		switch none := len(d.w.Status.Nominated) == 0; {
+		case none && dispatcher == "":
+			// An external dispatcher that does not run is the likelier cause.
+			return nil
+		case none:
+			found.Severity, found.state = report.Error, report.Stuck
+		case dispatcher == "":
 			found.doubt("Kueue's configuration was not seen, and a dispatcher other than the default may leave a spoke out on purpose")
 		}
 		return found

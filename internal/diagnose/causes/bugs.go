@@ -29,7 +29,7 @@ var dispatchBugs = []dispatchBug{
 	{id: "orphan-delete-leaves-job", find: (*trace).orphanDeleteLeavesJob, replaces: []*rule{unexplained, noAdapter, workloadInactive}},
 	{id: "recreated-job-never-runs", find: (*trace).recreatedJobNeverRuns, afterEnd: true, replaces: []*rule{spokeJobNameTaken}},
 	{id: "refusing-spoke-holds-job", find: (*trace).refusingSpokeHoldsJob},
-	{id: "returned-spoke-unused", find: (*trace).returnedSpokeUnused},
+	{id: "returned-spoke-unused", find: (*trace).returnedSpokeUnused, replaces: []*rule{notNominated}},
 	{id: "returning-spoke-restarts-job", find: (*trace).returningSpokeRestartsJob},
 	{id: "ttl-job-reruns", find: (*trace).ttlJobReruns},
 }
