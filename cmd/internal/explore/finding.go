@@ -111,6 +111,8 @@ func (f *Finding) decode(object *unstructured.Unstructured) error {
 		return err
 	case f.Invariant == "" || f.Symptom == "":
 		return errors.New("it names no invariant and symptom")
+	case !slices.Contains(invariants, f.Invariant):
+		return fmt.Errorf("no invariant is called %q; they are %s", f.Invariant, strings.Join(invariants, ", "))
 	}
 	return f.Plan.validate()
 }

@@ -25,6 +25,8 @@ const (
 	othersWorkIsKept = "OthersWorkIsKept"
 )
 
+var invariants = []string{workFinishes, runsOnce, noRerun, noRestart, hubAgrees, quotaReturns, nothingLeft, othersWorkIsKept}
+
 // Violation is a broken invariant. Its symptom describes the state of the objects, with no names and nothing of how
 // that came about, so that all plans which run into one fault give the same Violation.
 type Violation struct {

@@ -73,6 +73,7 @@ func TestASavedFindingIsReadBackAndABadOneNamesItsFault(t *testing.T) {
 		"step 1: \"right after that":  {"at: " + whileRunning, "at: " + atOnce},
 		"at most once":                {"do: short-cut", "do: restart-kueue"},
 		"names no invariant":          {"invariant:", "bug:"},
+		`is called "norerun"`:         {"NoRerun", "norerun"},
 		`unknown field "step"`:        {"steps:", "step:"},
 		"larger than the limit":       {"kind:", strings.Repeat("\n", maxFindingSize) + "kind:"},
 	} {
