@@ -116,7 +116,7 @@ func newExploration(ctx context.Context, f *fleet.Fleet, options Options) (*expl
 	}
 	// Trials mostly wait. The hub's Kueue has 64 workers, of which each lane may hold one.
 	// More lanes than the cores can serve give no more trials, and make short cuts last too long.
-	lanes := min(16*runtime.NumCPU(), 60)
+	lanes := min(12*runtime.NumCPU(), 60)
 	if options.WithFixes {
 		lanes = lanes * 2 / 3
 	}
