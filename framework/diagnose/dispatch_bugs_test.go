@@ -203,8 +203,9 @@ var dispatchBugs = map[string]struct {
 			set("status.admissionChecks", []any{object{"name": "multikueue", "state": "Rejected", "message": "No multikueue adapter found"}}))
 		runCopy(f.a)
 	}, map[string]variant{
-		"struck":        {asItIs, "error high", "stuck BUG", "kubectl delete workloads", ""},
-		"the hub alone": {hubAlone, "error medium", "stuck BUG", "", "a: this spoke was not given"},
+		"struck":              {asItIs, "error high", "stuck BUG", "kubectl delete workloads", ""},
+		"the hub alone":       {hubAlone, "error medium", "stuck BUG", "", "a: this spoke was not given"},
+		"before its dispatch": {func(f *twoSpokes) { delete(f.a, theJob); delete(f.a, theWorkload) }, "error high", "stuck BUG", "holds the hub's quota", ""},
 		"after the fix": {change: func(f *twoSpokes) {
 			f.hub.edit(theWorkload, condition("Finished", "True", "OwnerNotFound", ""))
 			f.a.edit(theWorkload, set("spec.active", false))

@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// roundsBetweenRestarts is how many batches of other trials there are for each that restarts a Kueue.
-const roundsBetweenRestarts = 12
+// batchesPerRestart is how many batches of other trials there are for each that restarts a Kueue, during which the fleet is mostly idle.
+const batchesPerRestart = 18
 
 // search runs the workloads as they are, and then rounds of plans until the time or the plans are used up.
 func (e *exploration) search(ctx context.Context) {
@@ -50,16 +50,21 @@ func (e *exploration) search(ctx context.Context) {
 	for _, w := range workloads {
 		ordinary = append(ordinary, Plan{Workload: w.name, Steps: []Step{}})
 	}
-	lanes := cap(e.pool.slots)
+	lanes, turns := cap(e.pool.slots), append([]string{hubName}, spokeNames...)
 	for ran := round(ordinary); ran > 0 && ctx.Err() == nil && e.hasVerdicts(); {
 		if e.Disturbances == 0 {
 			ran = round(slices.Repeat(ordinary, 2*lanes))
 			continue
 		}
-		ran = round(planner.next(roundsBetweenRestarts*lanes, ""))
+		ran = round(planner.next(batchesPerRestart*lanes, ""))
 		followers.Wait()
-		for _, cluster := range append([]string{hubName}, spokeNames...) {
-			ran += round(planner.next(lanes, cluster))
+		// The clusters take turns, and one with no plan left passes.
+		for range len(turns) {
+			plans := planner.next(lanes, turns[0])
+			if turns = append(turns[1:], turns[0]); len(plans) > 0 {
+				ran += round(plans)
+				break
+			}
 		}
 	}
 }
