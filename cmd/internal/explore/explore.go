@@ -191,7 +191,7 @@ func (e *exploration) replay(ctx context.Context) {
 			case out.violation == found.Violation:
 				found.Seen, found.State, found.Timeline = found.Seen+1, out.state, out.timeline
 			case out.violation != Violation{}:
-				e.report.Unconfirmed = append(e.report.Unconfirmed, Unconfirmed{out.violation, plans[i], out.timeline})
+				e.report.Unconfirmed = append(e.report.Unconfirmed, Unconfirmed{out.violation, plans[i], out.timeline, "a replay gave this in place of its finding"})
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (e *exploration) note(ctx context.Context, plan Plan, out outcome) (follow 
 	}
 	l := e.leads[out.violation]
 	if l == nil {
-		l = &lead{first: Unconfirmed{out.violation, plan, out.timeline}}
+		l = &lead{first: Unconfirmed{Violation: out.violation, Plan: plan, Timeline: out.timeline}}
 		e.leads[out.violation] = l
 	}
 	// Plans that restart a Kueue need the fleet to themselves, so they never join a queue that is being worked on.
@@ -58,9 +58,11 @@ func (e *exploration) follow(ctx context.Context, l *lead) {
 		plan := l.untried[0]
 		l.untried = l.untried[1:]
 		e.mu.Unlock()
-		finding := e.confirm(ctx, plan, l.first.Violation)
+		finding, err := e.confirm(ctx, plan, l.first.Violation)
 		e.mu.Lock()
-		if l.finding = finding; finding != nil {
+		if l.finding = finding; err != nil {
+			l.first.Reason = err.Error()
+		} else {
 			e.failure = errors.Join(e.failure, finding.save(e.Dir))
 			fmt.Fprintf(e.Fleet.Progress, "found %s: %s (%s)\n", finding.Invariant, finding.Symptom, cmp.Or(finding.Bug, "not in the catalogue"))
 		}
@@ -68,46 +70,53 @@ func (e *exploration) follow(ctx context.Context, l *lead) {
 	l.following = false
 }
 
-// always runs a plan some times, and reports whether it gave the violation in each. A few runs that have no verdict,
+// always runs a plan some times, and returns an error unless it gave the violation in each. A few runs that have no verdict,
 // as on a busy machine, say nothing either way and are made up for.
-func (e *exploration) always(ctx context.Context, plan Plan, v Violation, times int, explain bool) (outcomes []outcome, _ bool) {
+func (e *exploration) always(ctx context.Context, plan Plan, v Violation, times int, explain bool) (outcomes []outcome, _ error) {
 	for spare := times; len(outcomes) < times; {
 		for _, out := range e.run(ctx, slices.Repeat([]Plan{plan}, times-len(outcomes)), explain, nil) {
 			switch {
 			case out.violation == v:
 				outcomes = append(outcomes, out)
-			case out.err == nil || spare == 0 || ctx.Err() != nil || errors.Is(out.err, errNotPlaced):
-				return nil, false
+			case ctx.Err() != nil:
+				return nil, errors.New("the search ended first")
+			case out.violation != Violation{}:
+				return nil, fmt.Errorf("a repeat gave %s instead: %s", out.violation.Invariant, out.violation.Symptom)
+			case out.err == nil:
+				return nil, errors.New("a repeat broke nothing")
+			case spare == 0 || errors.Is(out.err, errNotPlaced):
+				return nil, fmt.Errorf("a repeat had no verdict: %w", out.err)
 			default:
 				spare--
 			}
 		}
 	}
-	return outcomes, true
+	return outcomes, nil
 }
 
-// confirm runs a plan again, and shrinks it. It returns nil unless the violation came every time.
-func (e *exploration) confirm(ctx context.Context, plan Plan, v Violation) (finding *Finding) {
-	fails := func(steps []Step) bool {
+// confirm runs a plan again, and shrinks it. It returns an error unless the violation came every time.
+func (e *exploration) confirm(ctx context.Context, plan Plan, v Violation) (*Finding, error) {
+	var finding *Finding
+	repeat := func(steps []Step) error {
 		plan := Plan{plan.Workload, steps}
-		outcomes, failed := e.always(ctx, plan, v, confirmations, true)
-		if failed {
+		outcomes, err := e.always(ctx, plan, v, confirmations, true)
+		if err == nil {
 			finding = &Finding{
 				Violation: v, KueueVersion: e.report.Versions["kueue"], WithFixes: e.WithFixes, Plan: plan, State: outcomes[0].state, Timeline: outcomes[0].timeline,
 			}
 			finding.name(slices.Concat(outcomes[0].causes, outcomes[1].causes))
 		}
-		return failed
+		return err
 	}
-	if !fails(plan.Steps) {
-		return nil
+	if err := repeat(plan.Steps); err != nil {
+		return nil, err
 	}
 	// The workloads have already run with no step, and a violation of theirs is followed up from there.
-	faultplan.Shrink(plan.Steps, atOnce, func(steps []Step) bool { return len(steps) > 0 && fails(steps) })
-	if _, failed := e.always(ctx, finding.Plan, v, replays, false); !failed {
-		return nil
+	faultplan.Shrink(plan.Steps, atOnce, func(steps []Step) bool { return len(steps) > 0 && repeat(steps) == nil })
+	if _, err := e.always(ctx, finding.Plan, v, replays, false); err != nil {
+		return nil, err
 	}
-	return finding
+	return finding, nil
 }
 
 func (e *exploration) collect() {

@@ -42,6 +42,8 @@ type Unconfirmed struct {
 	Violation
 	Plan     Plan         `json:"plan"`
 	Timeline []lane.Event `json:"timeline"`
+	// Reason says how the last attempt to confirm it ended.
+	Reason string `json:"reason"`
 }
 
 // Verdicts returns how many trials had one.
@@ -71,6 +73,7 @@ func (r *Report) Text() string {
 	}
 	for _, u := range r.Unconfirmed {
 		line("Not confirmed: %s: %s (%s)", u.Invariant, u.Symptom, u.Plan)
+		line("  %s", u.Reason)
 	}
 	fixes := map[bool]string{true: "with", false: "without"}[r.WithFixes]
 	line("%d trials in %.0f s on Kueue %s, %s the fixes, on the %s provider. %d had no verdict.",

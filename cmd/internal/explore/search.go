@@ -46,11 +46,7 @@ func (e *exploration) search(ctx context.Context) {
 		}
 		return len(plans)
 	}
-	var ordinary []Plan
-	for _, w := range workloads {
-		ordinary = append(ordinary, Plan{Workload: w.name, Steps: []Step{}})
-	}
-	lanes, turns := cap(e.pool.slots), append([]string{hubName}, spokeNames...)
+	ordinary, lanes, turns := ordinaryPlans(), cap(e.pool.slots), append([]string{hubName}, spokeNames...)
 	for ran := round(ordinary); ran > 0 && ctx.Err() == nil && e.hasVerdicts(); {
 		if e.Disturbances == 0 {
 			ran = round(slices.Repeat(ordinary, 2*lanes))
@@ -67,6 +63,14 @@ func (e *exploration) search(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// ordinaryPlans run each workload with no disturbance.
+func ordinaryPlans() (plans []Plan) {
+	for _, w := range workloads {
+		plans = append(plans, Plan{Workload: w.name, Steps: []Step{}})
+	}
+	return plans
 }
 
 // hasVerdicts is false if no trial can be completed on this fleet, so that more would be of no use.

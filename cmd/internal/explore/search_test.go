@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"fmt"
 	"io"
 	"testing"
 	"time"
@@ -30,22 +31,28 @@ func TestWorkloadsThatAreLeftAloneBreakNothing(t *testing.T) {
 	NewWithT(t).Expect(e.report).To(And(HaveField("Verdicts()", len(workloads)), HaveField("Findings", BeEmpty()), HaveField("Unconfirmed", BeEmpty())))
 }
 
+// The plan has no short cut. That ends by the clock, so on a busy machine it may be over before the fleet has felt it.
 func TestAViolationIsShrunkNamedAndSavedForAReplay(t *testing.T) {
 	t.Parallel()
 	g, e := NewWithT(t), explorationOn(t, Options{})
-	needed := []Step{{At: beforeSubmit, Do: "expire"}, {At: beforeExit, Do: "short-cut-spoke-1"}}
-	plan := Plan{"plain", []Step{needed[0], {At: atOnce, Do: "namesake-spoke-2"}, needed[1]}}
+	needed := []Step{{At: whileRunning, Do: "delete-orphan"}}
+	plan := Plan{"plain", []Step{{At: beforeSubmit, Do: "expire"}, needed[0]}}
 	follow := e.note(t.Context(), plan, e.run(t.Context(), []Plan{plan}, false, nil)[0])
 	g.Expect(follow).NotTo(BeNil())
 	follow()
 	e.collect()
-	g.Expect(e.report.Findings).To(HaveExactElements(And(HaveField("Invariant", noRerun), HaveField("Bug", "ttl-job-reruns"), HaveField("Plan.Steps", needed))))
+	g.Expect(e.report.Unconfirmed).To(BeEmpty(), e.report.Text)
+	g.Expect(e.report.Findings).To(HaveExactElements(And(HaveField("Invariant", quotaReturns), HaveField("Bug", "orphan-delete-leaves-job"), HaveField("Plan.Steps", needed))))
 
 	saved, err := ReadFinding(e.report.Findings[0].File)
 	g.Expect(err).To(Succeed())
 	for withFixes, want := range map[bool]int{false: 2, true: 0} {
-		replayed := explorationOn(t, Options{Replay: []*Finding{saved}, Repeat: 2, WithFixes: withFixes})
-		replayed.replay(t.Context())
-		g.Expect(replayed.report).To(And(HaveField("Verdicts()", 2), HaveField("Findings", ConsistOf(HaveField("Seen", want))), HaveField("Unconfirmed", BeEmpty())))
+		t.Run(fmt.Sprint("fixes=", withFixes), func(t *testing.T) {
+			t.Parallel()
+			replayed := explorationOn(t, Options{Replay: []*Finding{saved}, Repeat: 2, WithFixes: withFixes})
+			replayed.replay(t.Context())
+			NewWithT(t).Expect(replayed.report).To(And(
+				HaveField("Verdicts()", 2), HaveField("Findings", ConsistOf(HaveField("Seen", want))), HaveField("Unconfirmed", BeEmpty())), replayed.report.Text)
+		})
 	}
 }
