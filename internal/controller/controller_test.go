@@ -47,7 +47,10 @@ func TestInstalled(t *testing.T) {
 
 func build(t testing.TB) string {
 	binary := filepath.Join(t.TempDir(), "spokeproof")
-	out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "github.com/spokeproof/spokeproof/cmd/spokeproof").CombinedOutput()
+	command := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "github.com/spokeproof/spokeproof/cmd/spokeproof")
+	// As it is released. With the cgo that the race detector needs, every package would be compiled once more.
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	out, err := command.CombinedOutput()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", out)
 	return binary
 }

@@ -83,8 +83,10 @@ type Site struct {
 	Connection *kueue.MultiKueueCluster
 	Link       *link.Link
 
-	lane   *Lane
-	secret *corev1.Secret
+	lane *Lane
+	// connectionName may be read at any time. The Connection's own name is written again when that is created.
+	connectionName string
+	secret         *corev1.Secret
 	// manual is the check that the test answers itself, if any.
 	manual    *kueue.AdmissionCheck
 	preemptor client.Object

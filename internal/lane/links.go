@@ -209,6 +209,6 @@ func (s *Site) kubeconfig(change func(*clientcmdapi.Cluster, *clientcmdapi.AuthI
 // TouchConnection annotates a spoke's MultiKueueCluster, which has Kueue look at it again.
 func (l *Lane) TouchConnection(ctx context.Context, spoke *Site) {
 	l.Do("annotate the MultiKueueCluster of "+spoke.Name, func() error {
-		return annotate(ctx, l.Hub, &kueue.MultiKueueCluster{}, spoke.Connection.Name, touchedAnnotation, time.Now().Format(time.RFC3339Nano))
+		return annotate(ctx, l.Hub, &kueue.MultiKueueCluster{}, spoke.connectionName, touchedAnnotation, time.Now().Format(time.RFC3339Nano))
 	})
 }

@@ -50,7 +50,7 @@ func (l *Lane) observe(ctx, lifetime context.Context) error {
 			}
 		}
 		if site.Connection != nil {
-			if err := follow(l.Hub, &kueue.MultiKueueClusterList{}, client.MatchingFields{metav1.ObjectNameField: site.Connection.Name}); err != nil {
+			if err := follow(l.Hub, &kueue.MultiKueueClusterList{}, client.MatchingFields{metav1.ObjectNameField: site.connectionName}); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -48,7 +49,7 @@ func (l *Lane) planQueues() {
 	for i, spoke := range l.Spokes {
 		connection := fmt.Sprintf("%s-%d", name, i+1)
 		spoke.secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: l.kueueNamespace, Name: connection}}
-		spoke.Connection = &kueue.MultiKueueCluster{ObjectMeta: metav1.ObjectMeta{Name: connection}}
+		spoke.connectionName, spoke.Connection = connection, &kueue.MultiKueueCluster{ObjectMeta: metav1.ObjectMeta{Name: connection}}
 		spoke.Connection.Spec.ClusterSource.KubeConfig = &kueue.KubeConfig{LocationType: kueue.SecretLocationType, Location: connection}
 		l.Add(l.Hub, spoke.secret, spoke.Connection)
 		l.Config.Spec.Clusters = append(l.Config.Spec.Clusters, connection)
@@ -73,12 +74,7 @@ func setRoom(queue *kueue.ClusterQueue, open bool) {
 }
 
 // NameOnHub is that by which the hub knows the spoke. It is the cluster's own if the lane has no links.
-func (s *Site) NameOnHub() string {
-	if s.Connection != nil {
-		return s.Connection.Name
-	}
-	return s.Name
-}
+func (s *Site) NameOnHub() string { return cmp.Or(s.connectionName, s.Name) }
 
 func (s *Site) addCheck(suffix, controllerName string, flavors ...kueue.ResourceFlavorReference) *kueue.AdmissionCheck {
 	check := &kueue.AdmissionCheck{

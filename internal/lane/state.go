@@ -199,7 +199,7 @@ func (s *Site) Runs() bool {
 
 // Active returns the Active condition of the hub's connection to the spoke, or an empty one.
 func (s *Site) Active() metav1.Condition {
-	conditions := stored[kueue.MultiKueueCluster](s.lane.Hub, s.Connection.Name).Status.Conditions
+	conditions := stored[kueue.MultiKueueCluster](s.lane.Hub, s.connectionName).Status.Conditions
 	return ptr.Deref(meta.FindStatusCondition(conditions, kueue.MultiKueueClusterActive), metav1.Condition{})
 }
 
