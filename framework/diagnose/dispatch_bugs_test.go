@@ -191,9 +191,15 @@ var dispatchBugs = map[string]struct {
 		runCopy(f.a)
 		f.b.add(workloadCopy(short))
 	}, map[string]variant{
-		"struck":               {asItIs, "error high", "stuck BUG spoke-unreachable", `{"status":{"active":0,"ready":0}}`, ""},
-		"the hub alone":        {hubAlone, "error medium", "stuck BUG spoke-unreachable", "may run twice", "b: this spoke was not given"},
-		"no spoke is lost":     {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", active) }},
+		"struck":                   {asItIs, "error high", "stuck BUG spoke-unreachable", `{"status":{"active":0,"ready":0}}`, ""},
+		"the hub alone":            {hubAlone, "error medium", "stuck BUG spoke-unreachable", "may run twice", "b: this spoke was not given"},
+		"no spoke is lost":         {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", active) }},
+		"no spoke is lost or seen": {change: func(f *twoSpokes) { f.hub.edit("MultiKueueCluster a", active); hubAlone(f) }, unchecked: "a: this spoke was not given"},
+		"the copy was deleted": {func(f *twoSpokes) {
+			f.hub.edit("MultiKueueCluster a", active)
+			delete(f.a, theJob)
+			delete(f.a, theWorkload)
+		}, "error high", "stuck BUG", "no spoke has a copy", ""},
 		"another spoke has it": {change: func(f *twoSpokes) { runCopy(f.b) }},
 		"no active pod":        {change: func(f *twoSpokes) { f.hub.edit(theJob, set("status.active", 0)) }},
 	}},
