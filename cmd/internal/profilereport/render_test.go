@@ -73,7 +73,7 @@ func TestText(t *testing.T) {
   Versions:       kube-apiserver v1.35.0, kueue v0.15.0
   Feature gates:  MultiKueue=true
   Settings:       workerLostTimeout=15s
-  Real:           Kueue, etcd
+  Real:           Kueue; etcd
   Stand-ins:      kubelet
   Fixes:          without spokeproof's fixes
   Ran:            2026-05-04 03:02 UTC, for 1m35s
