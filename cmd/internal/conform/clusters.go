@@ -9,6 +9,7 @@ import (
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,7 +56,7 @@ func (s *session) startOwnFleet(ctx context.Context) (err error) {
 }
 
 // connect gives one of the user's clusters its client. It sends nothing yet.
-func connect(cluster *fleet.Cluster) (err error) {
+func connect(cluster *fleet.Cluster) error {
 	kinds := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, tektonv1.AddToScheme, kueue.AddToScheme, hive.AddToScheme, siteconfig.AddToScheme)
 	if err := builder.AddToScheme(kinds); err != nil {
@@ -64,8 +65,25 @@ func connect(cluster *fleet.Cluster) (err error) {
 	config := rest.CopyConfig(cluster.Config)
 	config.QPS, config.Burst, config.WarningHandlerWithContext = 50, 100, rest.NoWarnings{}
 	config.UserAgent = "spokeproof-conform" // The server makes this the field manager.
-	cluster.Client, err = client.NewWithWatch(config, client.Options{Scheme: kinds})
+	requests, err := client.New(config, client.Options{Scheme: kinds})
+	if err != nil {
+		return err
+	}
+	// The limit on a request would cut a watch, which its context ends.
+	config = rest.CopyConfig(config)
+	config.Timeout = 0
+	watches, err := client.NewWithWatch(config, client.Options{Scheme: kinds, Mapper: requests.RESTMapper()})
+	cluster.Client = watchingClient{requests, watches}
 	return err
+}
+
+type watchingClient struct {
+	client.Client
+	watches client.WithWatch
+}
+
+func (c watchingClient) Watch(ctx context.Context, list client.ObjectList, options ...client.ListOption) (watch.Interface, error) {
+	return c.watches.Watch(ctx, list, options...)
 }
 
 // components returns the versions that can be read.
